@@ -1,0 +1,13 @@
+"""The sizes past which input is refused. Each is set above what users really bring."""
+
+TEXT_CHARACTERS = 2_000
+"""In one caption or prompt."""
+
+PICTURE_PIXELS = 250_000_000
+"""In one picture file."""
+
+PICTURES_PER_CALL = 100_000
+"""Drawn or encoded by one call or command."""
+
+PICTURES_PER_SHEET = 2_500
+"""On one sheet or in one animation."""
