@@ -11,3 +11,6 @@ PICTURES_PER_CALL = 100_000
 
 PICTURES_PER_SHEET = 2_500
 """On one sheet or in one animation."""
+
+CAPTION_FILE_BYTES = 100_000
+"""In the text file that holds one picture's captions."""

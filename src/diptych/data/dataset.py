@@ -1,0 +1,90 @@
+"""What every reader returns: examples, and the pictures that had to be left out."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from diptych.data.sources import Source
+from diptych.errors import DataError
+
+Split = Literal["train", "test"]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One picture and what is known about it."""
+
+    name: str
+    """Relative to the data set, with forward slashes: the same wherever the set lies."""
+
+    source: Source = field(repr=False, compare=False)
+
+    captions: tuple[str, ...] = ()
+    """Empty only where captions were not asked for, or `embeddings` stand in for them."""
+
+    split: Split = "train"
+
+    label: str | None = None
+    """The class, in sets that have classes."""
+
+    factors: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """What a built-in picture was drawn from."""
+
+    embeddings: np.ndarray | None = field(default=None, repr=False, compare=False)
+    """Ready caption embeddings, float32 (captions, 1024), where the data brings them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A picture that training will not see."""
+
+    path: str
+    reason: str
+
+    expected: bool = False
+    """Whether this is no fault of the data, as with the rest of a partial download."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """A listed data set. No picture has been decoded yet."""
+
+    name: str
+    format: str
+    examples: tuple[Example, ...] = field(repr=False)
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+
+    mirror: bool = False
+    """Whether a mirrored picture is known to suit its captions as well."""
+
+    credit: str = ""
+    """Whose data this is and on what terms, for a model card."""
+
+    origin: str = field(default="", repr=False)
+    """Tells this set from others of its name in the cache. It may hold a path of this machine."""
+
+    @property
+    def has_embeddings(self) -> bool:
+        """Whether every example brings ready caption embeddings."""
+        return all(example.embeddings is not None for example in self.examples)
+
+
+def require_mostly_usable(name: str, usable: int, skipped: Sequence[Skipped]) -> None:
+    """Refuse a set of which nothing, or the smaller part, can be used."""
+    faults = [entry for entry in skipped if not entry.expected]
+    if usable and usable >= len(faults):
+        return
+    faults = faults or list(skipped)
+    if not faults:
+        raise DataError(f"There are no pictures in {name}. Give a folder that holds some.")
+    counts = Counter(entry.reason for entry in faults)
+    first = {entry.reason: entry.path for entry in reversed(faults)}
+    lines = [
+        f"  {first[reason]}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}"
+        for reason, count in counts.most_common(5)
+    ]
+    heading = f"{len(faults):,} of the {usable + len(faults):,} pictures in {name} cannot be used:"
+    raise DataError("\n".join([heading, *lines, "Mend or remove them, then try again."]))

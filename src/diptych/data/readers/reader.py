@@ -1,0 +1,33 @@
+"""The interface between a layout and the rest."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from diptych.data.dataset import Example, Skipped
+from diptych.data.options import DataOptions
+from diptych.data.tree import Tree
+
+NOT_DOWNLOADED = "in the data set's index, but not on disk"
+OUTSIDE = "the path leads outside the data set; move the picture inside"
+
+
+@dataclass(frozen=True, slots=True)
+class Uncaptioned:
+    """A picture whose captions cannot be used. It still serves where none are needed."""
+
+    example: Example
+    reason: str
+
+
+Entry = Example | Uncaptioned | Skipped
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """How to tell one layout and list it, without decoding a picture."""
+
+    format: str
+    recognises: Callable[[Tree], bool]
+    read: Callable[[Tree, DataOptions], Iterable[Entry]]
+    mirror: bool = False
+    credit: str = ""

@@ -1,0 +1,35 @@
+"""Pictures with their captions in a text file beside each: `cat.jpg` and `cat.txt`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from diptych.data.dataset import Example
+from diptych.data.files.text import CaptionError, read_captions
+from diptych.data.options import DataOptions
+from diptych.data.readers.reader import Entry, Reader, Uncaptioned
+from diptych.data.sources import FileSource
+from diptych.data.splits import split_of
+from diptych.data.tree import Tree, stem
+
+
+def sidecars(tree: Tree) -> dict[str, str]:
+    """The caption file of each picture that has one."""
+    texts = {stem(name): name for name in tree.ending(".caption") + tree.ending(".txt")}
+    pairs = ((name, texts.get(name) or texts.get(stem(name))) for name in tree.pictures)
+    return {picture: text for picture, text in pairs if text}
+
+
+def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+    texts = sidecars(tree)
+    for name in tree.pictures:
+        example = Example(name, FileSource(tree[name]), split=split_of(name))
+        if name not in texts:
+            yield Uncaptioned(example, "no caption; write one in a .txt file of the same name")
+            continue
+        try:
+            yield replace(example, captions=read_captions(tree[texts[name]]))
+        except CaptionError as error:
+            yield Uncaptioned(example, str(error))
+
+
+READER = Reader(format="sidecar", recognises=lambda tree: bool(sidecars(tree)), read=_read)

@@ -1,0 +1,96 @@
+"""The files of a data set's folder, listed once. Readers reach no file that is not in the list."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from diptych.errors import DataError
+from diptych.pictures import SUFFIXES
+
+_LITTER = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini"}
+
+
+class Tree:
+    """Maps names (relative, forward slashes, composed accents) to paths, in sorted order."""
+
+    def __init__(self, root: Path, chosen: str | None = None) -> None:
+        self.root = root
+        self.chosen = chosen and portable(chosen)
+        """The name of the file that the user gave in place of the folder."""
+        self.files = dict(sorted(_walk(str(root), "", (root.resolve(),))))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.files
+
+    def __getitem__(self, name: str) -> str:
+        return self.files[name]
+
+    def ending(self, *suffixes: str) -> list[str]:
+        """The names with one of these lower-case endings, in any case."""
+        return [name for name in self.files if name.lower().endswith(suffixes)]
+
+    def named(self, basename: str) -> list[str]:
+        """The files of this name, in any folder."""
+        return [name for name in self.files if name == basename or name.endswith(f"/{basename}")]
+
+    @cached_property
+    def pictures(self) -> list[str]:
+        """The names that end like a picture's."""
+        return self.ending(*SUFFIXES)
+
+    def locate(self, written: str, folder: str = "") -> str | None:
+        """The name for a path that a file in `folder` gives, or None if it leads outside.
+
+        Only the spelling is judged: the name need not exist.
+        """
+        path = unicodedata.normalize("NFC", written.strip()).replace("\\", "/")
+        if path.startswith("/") or path[1:3] == ":/":
+            path = posixpath.normpath(path)
+            return next((path[len(r) :] for r in self._roots if path.startswith(r)), None)
+        name = posixpath.normpath(posixpath.join(folder, path))
+        return None if name.split("/")[0] == ".." else name
+
+    @cached_property
+    def _roots(self) -> list[str]:
+        spellings = (self.root.absolute(), self.root.resolve())
+        return [portable(root.as_posix()).rstrip("/") + "/" for root in spellings]
+
+
+def portable(name: str) -> str:
+    """A file name as it reads on every system and in every locale."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def stem(name: str) -> str:
+    """A name without its ending, but with its folders."""
+    return posixpath.splitext(name)[0]
+
+
+def is_litter(basename: str) -> bool:
+    """Whether a file or folder is hidden, or one that a file manager left behind."""
+    return basename.startswith(".") or basename.lower() in _LITTER
+
+
+def _walk(folder: str, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[str, str]]:
+    """Yield (name, path) of the files under `folder`. `above` holds where the walk has led."""
+    try:
+        entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
+    except OSError as error:
+        raise DataError(
+            f"Cannot list {folder}: {error.strerror}. Make it readable, or move it away."
+        ) from error
+    for entry in entries:
+        name = prefix + portable(entry.name)
+        if entry.is_symlink() and not Path(entry.path).exists():
+            yield name, entry.path  # so that a broken link to a picture is reported
+        elif entry.is_file():
+            yield name, entry.path
+        elif entry.is_dir():
+            real = Path(entry.path).resolve()
+            if not any(earlier.is_relative_to(real) for earlier in above):  # a link in a circle
+                yield from _walk(entry.path, f"{name}/", (*above, real))
