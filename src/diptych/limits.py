@@ -14,3 +14,6 @@ PICTURES_PER_SHEET = 2_500
 
 CAPTION_FILE_BYTES = 100_000
 """In the text file that holds one picture's captions."""
+
+IDX_BYTES = 1_000_000_000
+"""In one MNIST file, once unpacked."""

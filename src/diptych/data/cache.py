@@ -8,25 +8,23 @@ file leads to other file names, and a command that has the earlier rows mapped k
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from diptych import storage
 from diptych.data.dataset import Dataset
 from diptych.data.decoding import decode_all
+from diptych.data.locking import LOCK, locked
 from diptych.data.sources import Frame
 from diptych.errors import DataError
-from diptych.progress import say, track
+from diptych.progress import track
 
 _VERSION = 1
 """Raise it whenever the same file would decode to other pixels."""
-
-_LOCK = "lock"
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def decoded(dataset: Dataset, frame: Frame) -> Decoded:
     if found := _load(index, frame, count):
         return found
     try:
-        with _locked(folder, dataset.name):
+        with locked(folder, f"preparing {dataset.name}"):
             if found := _load(index, frame, count):
                 return found
             _clear(folder)
@@ -73,21 +71,6 @@ def _hash(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(lines).encode(errors="backslashreplace")).hexdigest()[:20]
 
 
-@contextmanager
-def _locked(folder: Path, name: str) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
-    try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        say(f"Waiting for another command that is preparing {name}.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
     """The cached pictures, or None where they are absent or damaged."""
     try:
@@ -105,7 +88,7 @@ def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
 def _clear(folder: Path) -> None:
     """Remove earlier states of the set, and whatever a killed command left."""
     for path in folder.iterdir():
-        if path.name != _LOCK:
+        if path.name != LOCK:
             with suppress(PermissionError):  # Windows keeps a file that is mapped
                 path.unlink()
 

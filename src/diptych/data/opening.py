@@ -1,5 +1,8 @@
 """From a name or a path to a listed data set."""
 
+import errno
+import os
+import stat
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,18 +12,32 @@ from diptych.data import garden
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
 from diptych.data.files.text import tidy
 from diptych.data.options import DataOptions
-from diptych.data.readers import folders, oxford, sidecar
+from diptych.data.readers import credits, folders, mnist, oxford, sidecar, tables
 from diptych.data.readers.reader import Entry, Uncaptioned
 from diptych.data.sources import FileSource
-from diptych.data.splits import with_held_out
+from diptych.data.splits import split_named, with_held_out
 from diptych.data.tree import Tree, portable
 from diptych.errors import DataError
 from diptych.limits import TEXT_CHARACTERS
 from diptych.progress import track
 
-READERS = (oxford.READER, sidecar.READER, folders.CLASSES, folders.PLAIN)
+READERS = (
+    tables.IMAGEFOLDER,
+    mnist.READER,
+    oxford.READER,
+    sidecar.READER,
+    tables.PARQUET,
+    tables.ANY_TABLE,
+    folders.CLASSES,
+    folders.PLAIN,
+)
 """The first that recognises a folder reads it, so the particular come before the general."""
 
+BUILT_IN = ("garden", "mnist-cb")
+
+_INDEX_SUFFIXES = (*tables.SUFFIXES, ".tar", ".txt", ".mat", ".pickle", "ubyte", "ubyte.gz")
+_PACKED_SUFFIXES = (".zip", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
+_SHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 _DEFAULTS = DataOptions()
 
 
@@ -34,21 +51,77 @@ def open_dataset(
     """
     if data == "garden":
         return garden.dataset()
-    path = Path(data).expanduser()
-    tree = Tree(path)
-    reader = next(reader for reader in READERS if reader.recognises(tree))
-    entries = track(reader.read(tree, options), "Listing")
-    examples, skipped = _sort_out(entries, need_captions)
+    path = mnist.local_copy() if data == "mnist-cb" else Path(data).expanduser()
+    tree = _tree_of(data, path)
+    reader = next((reader for reader in READERS if reader.recognises(tree)), None)
+    if reader is None:
+        raise _no_pictures(path, tree)
+    examples, skipped = _sort_out(track(reader.read(tree, options), "Listing"), need_captions)
+    skipped += [Skipped(name, f"cannot be listed ({why})") for name, why in tree.unreadable.items()]
     require_mostly_usable(str(data), len(examples), skipped)
+    credit = credits.by_picture_name(examples[0].name) if reader.credit is None else reader.credit
     return Dataset(
-        name=portable(tree.root.resolve().name),
+        name="mnist-cb" if reader is mnist.READER else portable(tree.root.resolve().name),
         format=reader.format,
         examples=tuple(with_held_out(examples)),
         skipped=tuple(skipped),
-        mirror=reader.mirror,
-        credit=reader.credit,
-        origin=f"{path.resolve()} {options} {need_captions}",
+        mirror=reader.mirror and bool(credit),
+        credit=credit,
+        origin=f"{tree.root.resolve()} {tree.chosen} {options} {need_captions}",
     )
+
+
+def _tree_of(data: str | Path, path: Path) -> Tree:
+    """The whole data set that `path` is, or is a well-known part of."""
+    try:
+        if not str(data).strip():
+            raise FileNotFoundError(errno.ENOENT, "the path is empty")
+        is_folder = stat.S_ISDIR(path.stat().st_mode)
+    except (OSError, ValueError) as error:
+        raise DataError(
+            f"Cannot open the data set {str(data)!r}: {getattr(error, 'strerror', error)}. Give a "
+            f"folder of pictures, its metadata file, or a built-in name: {', '.join(BUILT_IN)}."
+        ) from error
+    path = Path(os.path.abspath(path))  # noqa: PTH100  (unlike resolve, it keeps links)
+    if not is_folder and not path.name.lower().endswith(_INDEX_SUFFIXES):
+        raise _not_an_index(path)
+    folder = path if is_folder else path.parent
+    if _is_part(folder, path):
+        folder = folder.parent
+    return Tree(folder, None if is_folder else path.relative_to(folder).as_posix())
+
+
+def _is_part(folder: Path, given: Path) -> bool:
+    """Whether `folder` is one that a published layout keeps beside its other parts."""
+    if folder.name == "annotations":
+        return any(folder.glob("captions_*.json"))
+    if folder.name in ("CUB_200_2011", "jpg") and not (folder / "text_c10").exists():
+        return (folder.parent / "text_c10").is_dir()
+    return given.suffix == ".pickle" and split_named(folder.name) is not None
+
+
+def _not_an_index(path: Path) -> DataError:
+    name = path.name.lower()
+    if name.endswith(_PACKED_SUFFIXES):
+        step = "Unpack it, and give the folder"
+    elif name.endswith(_SHEET_SUFFIXES):
+        step = "Save it as 'CSV UTF-8' beside the pictures, and give that file"
+    else:
+        step = "Give the folder that holds the pictures, or its metadata file"
+    return DataError(f"{path} is not a data set that diptych reads. {step}.")
+
+
+def _no_pictures(path: Path, tree: Tree) -> DataError:
+    if tree.unreadable:
+        name, reason = next(iter(tree.unreadable.items()))
+        return DataError(f"Cannot list {tree.root / name}: {reason}. Make it readable.")
+    packed = tree.ending(*_PACKED_SUFFIXES)
+    step = (
+        f"Unpack {packed[0]} first"
+        if packed
+        else "Give a folder of JPEG, PNG, WebP, TIFF or HEIC files with their captions"
+    )
+    return DataError(f"There are no pictures in {path}. {step}.")
 
 
 def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Example], list[Skipped]]:
@@ -59,6 +132,8 @@ def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Examp
             skipped.append(entry)
         elif isinstance(entry, Example):
             examples.append(entry)
+        elif need_captions and entry.fatal:
+            raise DataError(entry.reason)
         elif need_captions:
             skipped.append(Skipped(entry.example.name, entry.reason))
         else:

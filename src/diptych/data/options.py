@@ -12,3 +12,6 @@ class DataOptions:
 
     caption_column: str = ""
     """The table column that holds the captions."""
+
+    follow_links: bool = False
+    """Whether a table may name pictures through links that lead outside the data set."""

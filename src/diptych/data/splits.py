@@ -16,11 +16,17 @@ _SPLIT_NAME = re.compile(
 
 
 def split_named(word: str) -> Split | None:
-    """The split that `train`, `val2014` or `test-00000-of-00002` names; None for other words."""
+    """The split that `train`, `val2014` or `test_1` names; None for other words."""
     match = _SPLIT_NAME.fullmatch(word)
     if match is None:
         return None
     return "train" if match["train"] else "test"
+
+
+def split_in_file_name(name: str) -> Split | None:
+    """The split that a word in `captions_val.csv` or `train-00000.tar` names."""
+    words = re.split(r"[-_. ]", name.rpartition("/")[2])
+    return next(filter(None, map(split_named, words)), None)
 
 
 def split_of(name: str) -> Split:

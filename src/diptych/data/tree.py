@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from diptych.errors import DataError
 from diptych.pictures import SUFFIXES
 
-_LITTER = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini"}
+_LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
 
 
 class Tree:
@@ -20,7 +19,10 @@ class Tree:
         self.root = root
         self.chosen = chosen and portable(chosen)
         """The name of the file that the user gave in place of the folder."""
-        self.files = dict(sorted(_walk(str(root), "", (root.resolve(),))))
+        self.unreadable: dict[str, str] = {}
+        """The folders that could not be listed, with the reason."""
+        self._links: set[str] = set()
+        self.files = dict(sorted(self._walk(str(root), "", (root.resolve(),))))
 
     def __contains__(self, name: str) -> bool:
         return name in self.files
@@ -41,6 +43,12 @@ class Tree:
         """The names that end like a picture's."""
         return self.ending(*SUFFIXES)
 
+    def is_linked(self, name: str) -> bool:
+        """Whether a file, or a folder above it, is a symbolic link."""
+        while self._links and name and name not in self._links:
+            name = posixpath.dirname(name)
+        return name in self._links
+
     def locate(self, written: str, folder: str = "") -> str | None:
         """The name for a path that a file in `folder` gives, or None if it leads outside.
 
@@ -51,12 +59,39 @@ class Tree:
             path = posixpath.normpath(path)
             return next((path[len(r) :] for r in self._roots if path.startswith(r)), None)
         name = posixpath.normpath(posixpath.join(folder, path))
-        return None if name.split("/")[0] == ".." else name
+        return None if leaves_folder(name) else name
 
     @cached_property
     def _roots(self) -> list[str]:
         spellings = (self.root.absolute(), self.root.resolve())
         return [portable(root.as_posix()).rstrip("/") + "/" for root in spellings]
+
+    def _walk(self, folder: str, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[str, str]]:
+        """Yield (name, path) of the files under `folder`. `above` holds where the walk has led."""
+        try:
+            entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
+        except OSError as error:
+            self.unreadable[prefix or "./"] = str(error.strerror).lower()
+            return
+        for entry in entries:
+            name = prefix + portable(entry.name)
+            if entry.is_symlink():
+                self._links.add(name)
+                if not os.path.exists(entry.path):  # noqa: PTH110
+                    yield name, entry.path  # so that a broken link to a picture is reported
+                    continue
+            if entry.is_file():
+                yield name, entry.path
+            elif entry.is_dir():
+                real = Path(entry.path).resolve()
+                if not any(earlier.is_relative_to(real) for earlier in above):  # links can circle
+                    yield from self._walk(entry.path, f"{name}/", (*above, real))
+
+
+def leaves_folder(path: str) -> bool:
+    """Whether a path from an archive or an index could lead outside its folder, on any system."""
+    path = path.replace("\\", "/")
+    return path.startswith("/") or path[1:3] == ":/" or ".." in path.split("/")
 
 
 def portable(name: str) -> str:
@@ -74,23 +109,3 @@ def stem(name: str) -> str:
 def is_litter(basename: str) -> bool:
     """Whether a file or folder is hidden, or one that a file manager left behind."""
     return basename.startswith(".") or basename.lower() in _LITTER
-
-
-def _walk(folder: str, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[str, str]]:
-    """Yield (name, path) of the files under `folder`. `above` holds where the walk has led."""
-    try:
-        entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
-    except OSError as error:
-        raise DataError(
-            f"Cannot list {folder}: {error.strerror}. Make it readable, or move it away."
-        ) from error
-    for entry in entries:
-        name = prefix + portable(entry.name)
-        if entry.is_symlink() and not Path(entry.path).exists():
-            yield name, entry.path  # so that a broken link to a picture is reported
-        elif entry.is_file():
-            yield name, entry.path
-        elif entry.is_dir():
-            real = Path(entry.path).resolve()
-            if not any(earlier.is_relative_to(real) for earlier in above):  # a link in a circle
-                yield from _walk(entry.path, f"{name}/", (*above, real))

@@ -4,18 +4,13 @@ import re
 from collections.abc import Iterator
 
 from diptych.data.dataset import Example, Skipped
-from diptych.data.files.text import read_text
 from diptych.data.options import DataOptions
+from diptych.data.readers import credits
 from diptych.data.readers.reader import NOT_DOWNLOADED, Entry, Reader
-from diptych.data.readers.reed_text import ReedCaptions
+from diptych.data.readers.reed_text import ReedCaptions, listed_test_classes
 from diptych.data.sources import FileSource
 from diptych.data.tree import Tree
 from diptych.errors import DataError
-
-CREDIT = (
-    "Oxford-102 flowers (Nilsback and Zisserman, 2008), with captions by Reed, Akata, Lee and "
-    "Schiele (2016). The data states no licence: treat it, and this model, as for research."
-)
 
 _PICTURE = re.compile(r"(?:.*/)?(jpg/image_\d{5}\.jpg)")
 _CAPTIONS = re.compile(r"(?:.*/)?text(?:_c10)?/class_\d{5}/image_\d{5}\.txt")
@@ -66,9 +61,9 @@ def _labels(tree: Tree) -> dict[str, str]:
 
 
 def _test_classes(tree: Tree) -> set[str]:
-    for name in tree.named("testclasses.txt"):
-        return set(read_text(tree[name]).split())
-    return {class_name(number) for number in range(1, 21)}
+    return listed_test_classes(tree) or {class_name(number) for number in range(1, 21)}
 
 
-READER = Reader(format="oxford102", recognises=_recognises, read=_read, mirror=True, credit=CREDIT)
+READER = Reader(
+    format="oxford102", recognises=_recognises, read=_read, mirror=True, credit=credits.OXFORD
+)

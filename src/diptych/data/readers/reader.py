@@ -18,6 +18,9 @@ class Uncaptioned:
     example: Example
     reason: str
 
+    fatal: bool = False
+    """Whether the fault is the whole set's, so that `reason` is the error to raise."""
+
 
 Entry = Example | Uncaptioned | Skipped
 
@@ -30,4 +33,6 @@ class Reader:
     recognises: Callable[[Tree], bool]
     read: Callable[[Tree, DataOptions], Iterable[Entry]]
     mirror: bool = False
-    credit: str = ""
+
+    credit: str | None = ""
+    """None for a layout that several published sets share: the pictures' names then tell."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from diptych.data.dataset import Example
-from diptych.data.files.text import CaptionError, read_captions
+from diptych.data.files.text import CaptionError, read_captions, read_text
 from diptych.data.readers.reader import Entry, Uncaptioned
 from diptych.data.tree import Tree, stem
 
@@ -37,6 +37,13 @@ class ReedCaptions:
             return replace(example, captions=read_captions(found[0], errors="replace"))
         except CaptionError as error:
             return Uncaptioned(example, str(error))
+
+
+def listed_test_classes(tree: Tree) -> set[str]:
+    """The class folders that Reed et al.'s `testclasses.txt` names, where it is there."""
+    return {
+        word for name in tree.named("testclasses.txt") for word in read_text(tree[name]).split()
+    }
 
 
 def _key(picture: str) -> str:

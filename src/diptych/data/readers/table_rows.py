@@ -1,0 +1,162 @@
+"""From the rows of metadata tables to examples."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from diptych.data.dataset import Example, Skipped, Split
+from diptych.data.files.parquet import Embedded
+from diptych.data.files.table import Row, Table
+from diptych.data.files.text import CaptionError
+from diptych.data.options import DataOptions
+from diptych.data.readers import columns
+from diptych.data.readers.finder import Finder
+from diptych.data.readers.reader import OUTSIDE, Entry, Uncaptioned
+from diptych.data.sources import FileSource
+from diptych.data.splits import split_in_file_name, split_named, split_of
+from diptych.data.tree import Tree
+from diptych.errors import DataError
+
+_LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.follow_links=true"
+
+
+def read_rows(
+    tree: Tree, tables: Iterable[tuple[str, Table]], options: DataOptions
+) -> Iterator[Entry]:
+    """The pictures in `tables`, each given with its name. Rows for one picture are merged."""
+    finder = Finder(tree)
+    entries: dict[str, Entry] = {}
+    for name, table in tables:
+        for entry in _TableReading(tree, finder, name, table, options).entries():
+            key = _identity(entry)
+            entries[key] = _merge(entries[key], entry) if key in entries else entry
+    embedded = [key for key in entries if key.startswith("\0")]
+    yield from _named_apart(entries.pop(key) for key in embedded)
+    if not embedded:  # beside a parquet file, a loose picture is a preview, not an omission
+        for name in tree.pictures:
+            example = Example(name, FileSource(tree[name]), split=split_of(name))
+            entries.setdefault(name, Uncaptioned(example, "no caption; add a row for it"))
+    yield from (entries[name] for name in sorted(entries))
+
+
+class _TableReading:
+    """One table, with its columns chosen."""
+
+    def __init__(
+        self, tree: Tree, finder: Finder, name: str, table: Table, options: DataOptions
+    ) -> None:
+        self.tree, self.finder, self.name = tree, finder, name
+        self.table, self.options = table, options
+        self.folder = posixpath.dirname(name)
+        self.split = split_in_file_name(name) or split_of(name)
+        # In Hugging Face's cache every file is a link, and all lead into one folder.
+        homes = (tree.root, os.path.dirname(os.path.realpath(table.path)))  # noqa: PTH120
+        self.homes = tuple(os.path.realpath(home).rstrip(os.sep) + os.sep for home in homes)
+
+    def entries(self) -> Iterator[Entry]:
+        table = self.table
+        if not table.rows:
+            return
+        pictures = columns.picture_column(table, self.options.picture_column)
+        try:
+            captions, no_captions = (
+                columns.caption_column(table, self.options.caption_column, pictures),
+                "",
+            )
+        except DataError as error:
+            if self.options.caption_column:
+                raise
+            captions, no_captions = "", str(error)
+        labels = columns.columns_named(table, columns.LABEL_NAMES)
+        splits = columns.columns_named(table, columns.SPLIT_NAMES)
+        beside = any(self._lies_beside(row.cells.get(pictures)) for row in table.rows)
+        for row in table.rows:
+            entry = self._picture(row, row.cells.get(pictures), beside)
+            if isinstance(entry, Skipped):
+                yield entry
+                continue
+            split = split_named(_text(row, splits)) or entry.split
+            example = replace(entry, split=split, label=_text(row, labels) or None)
+            if no_captions:
+                yield Uncaptioned(example, no_captions, fatal=True)
+            else:
+                yield self._captioned(example, row, captions)
+
+    def _captioned(self, example: Example, row: Row, column: str) -> Entry:
+        if row.fault:
+            return Uncaptioned(example, f"{row.place} of {self.name} {row.fault}")
+        try:
+            return replace(example, captions=columns.captions_in(row.cells.get(column)))
+        except CaptionError as error:
+            return Uncaptioned(example, str(error))
+
+    def _lies_beside(self, cell: Any) -> bool:
+        name = self.tree.locate(str(cell), self.folder)
+        return isinstance(cell, Embedded) or bool(name and self.finder.at(name))
+
+    def _picture(self, row: Row, cell: Any, beside: bool) -> Example | Skipped:
+        """The picture that a cell means. Paths start at the table, unless none of them does."""
+        if isinstance(cell, Embedded):
+            label = posixpath.basename(cell.label.replace("\\", "/"))
+            return Example(label or f"{self.name}#{cell.row + 1}", cell, split=self.split)
+        if type(cell) not in (str, int) or not (written := str(cell).strip()):
+            return Skipped(f"{self.name}, {row.place}", "the row names no picture; fill it in")
+        if "://" in written:
+            return Skipped(written, "a web address; download the pictures, as with img2dataset")
+        name = self.tree.locate(written, self.folder)
+        if name is None:
+            return Skipped(written, OUTSIDE)
+        found = self.finder.at(name) if beside else self._search(self.tree.locate(written) or name)
+        if not found:
+            return Skipped(name, f"named in {self.name}, but there is no such file; check the path")
+        if len(found) > 1:
+            return Skipped(name, f"could be {' or '.join(found[:2])}; give its whole path")
+        name, path = found[0], self.tree[found[0]]
+        if self.tree.is_linked(name) and not self._may_follow(path):
+            return Skipped(name, _LINKED_OUTSIDE)
+        split: Split = "test" if "test" in (self.split, split_of(name)) else "train"
+        return Example(name, FileSource(path), split=split)
+
+    def _search(self, tail: str) -> list[str]:
+        found = self.finder.anywhere(tail)
+        inside = [name for name in found if name.startswith(f"{self.folder}/")] or found
+        return [name for name in inside if split_of(name) == self.split] or inside
+
+    def _may_follow(self, path: str) -> bool:
+        return self.options.follow_links or os.path.realpath(path).startswith(self.homes)
+
+
+def _text(row: Row, among: list[str]) -> str:
+    cell = row.cells.get(among[0]) if among else None
+    return str(cell).strip() if isinstance(cell, str | int) else ""
+
+
+def _identity(entry: Entry) -> str:
+    """A file is known by its name, and an embedded picture by its content."""
+    if isinstance(entry, Skipped):
+        return entry.path
+    example = entry if isinstance(entry, Example) else entry.example
+    return f"\0{example.source.digest}" if isinstance(example.source, Embedded) else example.name
+
+
+def _merge(first: Entry, second: Entry) -> Entry:
+    """Two rows for one picture. A fault in either is kept, and so is being held out."""
+    if not isinstance(first, Example):
+        return first
+    if not isinstance(second, Example):
+        return second
+    split: Split = "test" if "test" in (first.split, second.split) else "train"
+    return replace(first, captions=first.captions + second.captions, split=split)
+
+
+def _named_apart(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Different embedded pictures may carry the same old file name."""
+    taken = set()
+    for entry in entries:
+        if isinstance(entry, Example):
+            if entry.name in taken:
+                entry = replace(entry, name=f"{entry.name}#{entry.source.stamp()[:8]}")
+            taken.add(entry.name)
+        yield entry

@@ -1,0 +1,103 @@
+"""Layouts with a table: Hugging Face's imagefolder and parquet, and people's own spreadsheets."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from diptych import pictures
+from diptych.data.files.delimited import read_delimited
+from diptych.data.files.parquet import holds_pictures, read_parquet
+from diptych.data.files.table import Table, plain_name, read_json_table
+from diptych.data.files.text import reading
+from diptych.data.options import DataOptions
+from diptych.data.readers import columns
+from diptych.data.readers.reader import Entry, Reader
+from diptych.data.readers.table_rows import read_rows
+from diptych.data.splits import split_in_file_name
+from diptych.data.tree import Tree, stem
+from diptych.errors import DataError
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
+
+_HEAD_BYTES = 4096
+_CAPTION_LIST = re.compile(r"(?:.*/)?(?:captions|metadata)\.txt", re.IGNORECASE)
+
+
+def _load(path: str, options: DataOptions) -> Table:
+    if path.lower().endswith(".parquet"):
+        return read_parquet(path)
+    if path.lower().endswith((".jsonl", ".ndjson", ".json")):
+        return read_json_table(path)
+    asked = {plain_name(options.picture_column), plain_name(options.caption_column)} - {""}
+    return read_delimited(path, columns.PICTURE_NAMES | columns.CAPTION_NAMES | asked)
+
+
+def _metadata_files(tree: Tree) -> list[str]:
+    """The files with Hugging Face's name for them, or the table that the user gave."""
+    names = [n for n in tree.ending(*SUFFIXES) if posixpath.basename(stem(n)).lower() == "metadata"]
+    chosen = tree.chosen
+    if chosen and chosen in names:
+        return [n for n in names if n == chosen or "/" in n]
+    if chosen and (chosen.lower().endswith(SUFFIXES) or _CAPTION_LIST.fullmatch(chosen)):
+        return [] if chosen.lower().endswith(".parquet") else [chosen]
+    for folder, count in Counter(map(posixpath.dirname, names)).items():
+        if count > 1:
+            raise _several(tree, [n for n in names if posixpath.dirname(n) == folder])
+    return names
+
+
+def _picture_parquets(tree: Tree) -> list[str]:
+    """The parquet files with pictures inside, which img2dataset's lists of addresses are not."""
+    names = tree.ending(".parquet")
+    if tree.chosen in names:
+        names = [tree.chosen]
+    return [name for name in names if holds_pictures(tree[name])]
+
+
+def _other_tables(tree: Tree) -> list[str]:
+    """Tables of any name that list pictures: one, or one for each split or folder."""
+    if not tree.pictures:
+        return []
+    beside_pictures = set(map(stem, tree.pictures))
+    names = [
+        n for n in tree.ending(*SUFFIXES) if stem(n) not in beside_pictures and n.count("/") < 2
+    ]
+    names += filter(_CAPTION_LIST.fullmatch, tree.files)
+    if tree.chosen in names:
+        return [tree.chosen]
+    names = [name for name in names if _lists_pictures(tree[name])]
+    plain = [name for name in names if not split_in_file_name(name)]
+    if len(set(map(posixpath.dirname, plain))) < len(plain) or 0 < len(plain) < len(names):
+        raise _several(tree, names)
+    return names
+
+
+def _lists_pictures(path: str) -> bool:
+    """Judged by the first bytes, so that a faulty table is still picked, and its fault reported."""
+    if path.lower().endswith(".parquet"):
+        return bool(columns.columns_of_pictures(read_parquet(path)))
+    with reading(path), Path(path).open("rb") as file:
+        head = file.read(_HEAD_BYTES).lower()
+    names_pictures = any(suffix.encode() in head for suffix in pictures.SUFFIXES)
+    return names_pictures or b"caption" in head or "caption" in Path(path).name.lower()
+
+
+def _several(tree: Tree, names: list[str]) -> DataError:
+    return DataError(
+        f"{tree.root} has several tables of captions: {', '.join(names[:5])}. "
+        f"Give the one to use in place of the folder, such as {tree[names[0]]}."
+    )
+
+
+def _reader(format: str, find: Callable[[Tree], list[str]]) -> Reader:
+    def read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+        return read_rows(tree, ((name, _load(tree[name], options)) for name in find(tree)), options)
+
+    return Reader(format=format, recognises=lambda tree: bool(find(tree)), read=read)
+
+
+IMAGEFOLDER = _reader("imagefolder", _metadata_files)
+PARQUET = _reader("parquet", _picture_parquets)
+ANY_TABLE = _reader("table", _other_tables)
