@@ -77,7 +77,12 @@ def require_mostly_usable(name: str, usable: int, skipped: Sequence[Skipped]) ->
     faults = [entry for entry in skipped if not entry.expected]
     if usable and usable >= len(faults):
         return
-    faults = faults or list(skipped)
+    if skipped and not faults:
+        raise DataError(
+            f"None of the {len(skipped):,} pictures that {name} lists is there, for example "
+            f"{skipped[0].path}. Put the pictures inside that folder; `diptych data download` "
+            "fetches those of the published sets."
+        )
     if not faults:
         raise DataError(f"There are no pictures in {name}. Give a folder that holds some.")
     counts = Counter(entry.reason for entry in faults)

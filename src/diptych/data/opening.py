@@ -12,7 +12,20 @@ from diptych.data import garden
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
 from diptych.data.files.text import tidy
 from diptych.data.options import DataOptions
-from diptych.data.readers import credits, folders, mnist, oxford, sidecar, tables
+from diptych.data.readers import (
+    coco,
+    credits,
+    cub,
+    folders,
+    img2dataset,
+    mnist,
+    oxford,
+    reed,
+    sidecar,
+    stackgan,
+    tables,
+    webdataset,
+)
 from diptych.data.readers.reader import Entry, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import split_named, with_held_out
@@ -24,7 +37,13 @@ from diptych.progress import track
 READERS = (
     tables.IMAGEFOLDER,
     mnist.READER,
+    stackgan.READER,
+    reed.READER,
+    cub.READER,
     oxford.READER,
+    coco.READER,
+    webdataset.READER,
+    img2dataset.READER,
     sidecar.READER,
     tables.PARQUET,
     tables.ANY_TABLE,

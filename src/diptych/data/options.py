@@ -1,6 +1,7 @@
 """How to read a data set, where its files leave a choice."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,5 +14,5 @@ class DataOptions:
     caption_column: str = ""
     """The table column that holds the captions."""
 
-    follow_links: bool = False
-    """Whether a table may name pictures through links that lead outside the data set."""
+    links: Literal["inside", "anywhere"] = "inside"
+    """Where a symbolic link may lead when a table names a picture through it."""

@@ -11,6 +11,9 @@ from diptych.pictures import SUFFIXES
 
 _LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
 
+_RUN_MARK = "run.json"
+"""A run that is kept inside its own data must not add its previews to that data."""
+
 
 class Tree:
     """Maps names (relative, forward slashes, composed accents) to paths, in sorted order."""
@@ -72,6 +75,8 @@ class Tree:
             entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
         except OSError as error:
             self.unreadable[prefix or "./"] = str(error.strerror).lower()
+            return
+        if prefix and any(entry.name == _RUN_MARK for entry in entries):
             return
         for entry in entries:
             name = prefix + portable(entry.name)

@@ -35,16 +35,20 @@ def read_text(path: str) -> str:
 
 def read_captions(path: str, errors: str = "strict") -> tuple[str, ...]:
     """The captions in a file that holds one a line."""
+    return parse_captions(caption_bytes(path), errors)
+
+
+def caption_bytes(path: str) -> bytes:
+    """The content of one picture's caption file, up to just past the limit."""
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            content = file.read(CAPTION_FILE_BYTES + 1)
+        with open(path, "rb") as file:  # noqa: PTH123
+            return file.read(CAPTION_FILE_BYTES + 1)
     except OSError as error:
         raise CaptionError(f"its caption file cannot be read ({error.strerror})") from error
-    return parse_captions(content, errors)
 
 
 def parse_captions(content: bytes, errors: str = "strict") -> tuple[str, ...]:
-    """The captions in the content of such a file."""
+    """The captions in the content of a file that holds one a line."""
     if len(content) > CAPTION_FILE_BYTES:
         raise CaptionError(
             f"its caption file is over the limit of {CAPTION_FILE_BYTES:,} bytes; shorten it"

@@ -6,6 +6,7 @@ from diptych.data.dataset import Example
 from diptych.data.files.text import CaptionError, read_captions, read_text
 from diptych.data.readers.reader import Entry, Uncaptioned
 from diptych.data.tree import Tree, stem
+from diptych.pictures import SUFFIXES
 
 _MISSING = (
     "no caption; Reed et al.'s text_c10 folder belongs beside the pictures, "
@@ -47,4 +48,6 @@ def listed_test_classes(tree: Tree) -> set[str]:
 
 
 def _key(picture: str) -> str:
-    return stem(picture.rpartition("/")[2])
+    """The base name without its ending, which StackGAN's names have lost already."""
+    base = picture.rpartition("/")[2]
+    return stem(base) if base.lower().endswith(SUFFIXES) else base

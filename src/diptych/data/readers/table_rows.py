@@ -19,7 +19,7 @@ from diptych.data.splits import split_in_file_name, split_named, split_of
 from diptych.data.tree import Tree
 from diptych.errors import DataError
 
-_LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.follow_links=true"
+_LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.links=anywhere"
 
 
 def read_rows(
@@ -125,7 +125,7 @@ class _TableReading:
         return [name for name in inside if split_of(name) == self.split] or inside
 
     def _may_follow(self, path: str) -> bool:
-        return self.options.follow_links or os.path.realpath(path).startswith(self.homes)
+        return self.options.links == "anywhere" or os.path.realpath(path).startswith(self.homes)
 
 
 def _text(row: Row, among: list[str]) -> str:

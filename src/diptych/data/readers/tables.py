@@ -13,6 +13,7 @@ from diptych.data.files.table import Table, plain_name, read_json_table
 from diptych.data.files.text import reading
 from diptych.data.options import DataOptions
 from diptych.data.readers import columns
+from diptych.data.readers.coco import is_annotation_file
 from diptych.data.readers.reader import Entry, Reader
 from diptych.data.readers.table_rows import read_rows
 from diptych.data.splits import split_in_file_name
@@ -37,11 +38,14 @@ def _load(path: str, options: DataOptions) -> Table:
 def _metadata_files(tree: Tree) -> list[str]:
     """The files with Hugging Face's name for them, or the table that the user gave."""
     names = [n for n in tree.ending(*SUFFIXES) if posixpath.basename(stem(n)).lower() == "metadata"]
-    chosen = tree.chosen
-    if chosen and chosen in names:
-        return [n for n in names if n == chosen or "/" in n]
-    if chosen and (chosen.lower().endswith(SUFFIXES) or _CAPTION_LIST.fullmatch(chosen)):
-        return [] if chosen.lower().endswith(".parquet") else [chosen]
+    chosen = tree.chosen or ""
+    if chosen in names:
+        return [name for name in names if name == chosen or "/" in name]
+    if "/" in chosen or chosen.lower().endswith((".parquet", ".tar")):
+        return []  # a part of another layout
+    if chosen.lower().endswith(SUFFIXES) or _CAPTION_LIST.fullmatch(chosen):
+        return [] if is_annotation_file(chosen) else [chosen]
+    names = [name for name in names if not name.endswith(".json") or _lists_pictures(tree[name])]
     for folder, count in Counter(map(posixpath.dirname, names)).items():
         if count > 1:
             raise _several(tree, [n for n in names if posixpath.dirname(n) == folder])
