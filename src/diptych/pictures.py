@@ -50,7 +50,7 @@ class PictureError(DataError):
 
 def read_square(picture: PictureLike, size: int) -> np.ndarray:
     """The whole centre square of a picture, as uint8 (size, size, 3)."""
-    if not isinstance(picture, PictureLike):
+    if not isinstance(picture, str | os.PathLike | Image.Image):
         raise DataError(f"A picture must be a path or a PIL image, not {type(picture).__name__}.")
     try:
         if isinstance(picture, Image.Image):

@@ -26,7 +26,7 @@ from diptych.data.readers import (
     tables,
     webdataset,
 )
-from diptych.data.readers.reader import Entry, Uncaptioned
+from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import split_named, with_held_out
 from diptych.data.tree import Tree, portable
@@ -66,16 +66,20 @@ def open_dataset(
     """List a folder, a metadata file or a built-in set, whatever its layout.
 
     Without `need_captions`, pictures that have none are kept, and a PNG that carries the prompt
-    it was drawn from has that as its caption.
+    it was drawn from has that as its caption, unless a file gives it another.
     """
     if data == "garden":
         return garden.dataset()
     path = mnist.local_copy() if data == "mnist-cb" else Path(data).expanduser()
     tree = _tree_of(data, path)
-    reader = next((reader for reader in READERS if reader.recognises(tree)), None)
+    reader = next((reader for reader in _candidates(tree) if reader.recognises(tree)), None)
     if reader is None:
         raise _no_pictures(path, tree)
     examples, skipped = _sort_out(track(reader.read(tree, options), "Listing"), need_captions)
+    if not need_captions:
+        examples = [
+            _with_prompt(e) if reader is folders.CLASSES or not e.captions else e for e in examples
+        ]
     skipped += [Skipped(name, f"cannot be listed ({why})") for name, why in tree.unreadable.items()]
     require_mostly_usable(str(data), len(examples), skipped)
     credit = credits.by_picture_name(examples[0].name) if reader.credit is None else reader.credit
@@ -88,6 +92,16 @@ def open_dataset(
         credit=credit,
         origin=f"{tree.root.resolve()} {tree.chosen} {options} {need_captions}",
     )
+
+
+def _candidates(tree: Tree) -> tuple[Reader, ...]:
+    """A shard that is given by name is read whatever else lies around it."""
+    chosen = (tree.chosen or "").lower()
+    if chosen.endswith(".tar"):
+        return (webdataset.READER,)
+    if chosen.endswith(".parquet"):
+        return (tables.IMAGEFOLDER, tables.PARQUET, tables.ANY_TABLE)
+    return READERS
 
 
 def _tree_of(data: str | Path, path: Path) -> Tree:
@@ -156,7 +170,7 @@ def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Examp
         elif need_captions:
             skipped.append(Skipped(entry.example.name, entry.reason))
         else:
-            examples.append(_with_prompt(entry.example))
+            examples.append(entry.example)
     return examples, skipped
 
 
@@ -172,5 +186,6 @@ def _checked(example: Example) -> Example | Uncaptioned:
 
 def _with_prompt(example: Example) -> Example:
     if isinstance(example.source, FileSource) and example.name.lower().endswith(".png"):
-        return replace(example, captions=tidy([pictures.png_text(example.source.path, "prompt")]))
+        prompt = tidy([pictures.png_text(example.source.path, "prompt")])
+        return replace(example, captions=prompt or example.captions)
     return example

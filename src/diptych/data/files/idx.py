@@ -11,6 +11,9 @@ from diptych.data.files.text import reading
 from diptych.errors import DataError
 from diptych.limits import IDX_BYTES
 
+_BLOCK = 1 << 20
+"""Reading in blocks takes memory for what a file holds, not for what its header claims."""
+
 
 def read_idx(path: str, rank: int) -> np.ndarray:
     """The uint8 array of `rank` dimensions in a plain or gzipped idx file."""
@@ -19,7 +22,8 @@ def read_idx(path: str, rank: int) -> np.ndarray:
             magic, *shape = struct.unpack(f">{1 + rank}I", file.read(4 + 4 * rank))
             if magic != 0x800 + rank or not 0 < math.prod(shape) <= IDX_BYTES:
                 raise ValueError("its header is wrong")
-            return np.frombuffer(file.read(math.prod(shape) + 1), np.uint8).reshape(shape)
+            blocks = (file.read(_BLOCK) for _ in range(math.prod(shape) // _BLOCK + 1))
+            return np.frombuffer(b"".join(blocks), np.uint8).reshape(shape)
         except (ValueError, EOFError, struct.error, zlib.error) as error:
             raise DataError(
                 f"{path} is not a sound MNIST file ({error}). "

@@ -1,5 +1,6 @@
 """Text files and the captions in them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,9 @@ class CaptionError(DataError):
 
 
 NOT_UTF8 = "not UTF-8 text; save it as UTF-8"
+
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufeff]")
+"""Control codes, and the half of an emoji that a cut leaves, on which tokenizers fail."""
 
 
 @contextmanager
@@ -64,4 +68,5 @@ def parse_captions(content: bytes, errors: str = "strict") -> tuple[str, ...]:
 
 def tidy(captions: Iterable[str]) -> tuple[str, ...]:
     """Captions with single spaces between their words, and without the blank ones."""
-    return tuple(filter(None, (" ".join(caption.split()) for caption in captions)))
+    visible = (text if text.isprintable() else _NOT_TEXT.sub(" ", text) for text in captions)
+    return tuple(filter(None, (" ".join(text.split()) for text in visible)))

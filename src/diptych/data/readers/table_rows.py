@@ -37,7 +37,9 @@ def read_rows(
     if not embedded:  # beside a parquet file, a loose picture is a preview, not an omission
         for name in tree.pictures:
             example = Example(name, FileSource(tree[name]), split=split_of(name))
-            entries.setdefault(name, Uncaptioned(example, "no caption; add a row for it"))
+            entries.setdefault(
+                name, Uncaptioned(example, "no caption; add a row for it to the table")
+            )
     yield from (entries[name] for name in sorted(entries))
 
 
@@ -120,9 +122,13 @@ class _TableReading:
         return Example(name, FileSource(path), split=split)
 
     def _search(self, tail: str) -> list[str]:
+        """Look below the table and then, unless it belongs to a folder of pictures, all over."""
         found = self.finder.anywhere(tail)
-        inside = [name for name in found if name.startswith(f"{self.folder}/")] or found
-        return [name for name in inside if split_of(name) == self.split] or inside
+        below = [name for name in found if name.startswith(f"{self.folder}/")]
+        if self.folder and posixpath.basename(self.name).lower().startswith("metadata."):
+            return below or self.finder.at(tail)
+        found = below or found
+        return [name for name in found if split_of(name) == self.split] or found
 
     def _may_follow(self, path: str) -> bool:
         return self.options.links == "anywhere" or os.path.realpath(path).startswith(self.homes)

@@ -41,7 +41,7 @@ def _metadata_files(tree: Tree) -> list[str]:
     chosen = tree.chosen or ""
     if chosen in names:
         return [name for name in names if name == chosen or "/" in name]
-    if "/" in chosen or chosen.lower().endswith((".parquet", ".tar")):
+    if "/" in chosen or chosen.lower().endswith(".parquet"):
         return []  # a part of another layout
     if chosen.lower().endswith(SUFFIXES) or _CAPTION_LIST.fullmatch(chosen):
         return [] if is_annotation_file(chosen) else [chosen]
