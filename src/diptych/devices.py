@@ -1,0 +1,29 @@
+"""Which device does the work, and in which precision."""
+
+import torch
+
+from diptych.errors import UsageError
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The device of that name, or with none the best there is: CUDA, then MPS, then the CPU."""
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present += ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
+    present.append("cpu")
+    wanted = "auto" if name is None else str(name).strip().lower()
+    if wanted == "auto":
+        return torch.device(present[0])
+    if wanted not in present:
+        raise UsageError(f"There is no device '{name}' here. Use one of: {', '.join(present)}.")
+    return torch.device(wanted)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Emulated, it is many times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return (
+        device.type == "cpu"
+        and torch.cpu._is_avx512_bf16_supported()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )

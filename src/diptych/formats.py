@@ -1,0 +1,35 @@
+"""The version of what Diptych stores: models, runs and codes."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from diptych.errors import ModelError
+
+FORMAT_VERSION = 1
+
+
+def read_document(path: Path, kind: str) -> dict[str, Any]:
+    """The JSON file that describes a stored `kind` of thing."""
+    try:
+        document = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise ModelError(f"{path} is missing. Restore it from a copy.") from None
+    except ValueError as error:
+        raise ModelError(f"{path} is damaged ({error}). Restore it from a copy.") from None
+    return check_version(document, path, kind)
+
+
+def check_version(document: Any, path: Path, kind: str) -> dict[str, Any]:
+    """Return `document` if this release can read it."""
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise ModelError(
+            f"{path} has no valid format_version, so it is not a Diptych {kind}. Check the path."
+        )
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {version}, which is newer than this release reads "
+            f"({FORMAT_VERSION}). Upgrade diptych."
+        )
+    return document

@@ -1,0 +1,117 @@
+"""Dotted settings, as typed in TOML or after `--set`, and the `Config` they make."""
+
+import dataclasses
+import difflib
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from diptych.config import Config
+from diptych.errors import UsageError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Settings = dict[str, Any]
+"""Values by dotted name, such as `{"train.batch": 16}`."""
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
+    """Turn nested tables into dotted names, whatever their letter case and word separator."""
+    flat: Settings = {}
+    for key, value in nested.items():
+        name = prefix + "_".join(str(key).lower().replace("-", " ").split())
+        found = flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+        if twice := flat.keys() & found.keys():
+            raise UsageError(f"The setting {min(twice)} is given twice. Keep one.")
+        flat |= found
+    return flat
+
+
+def settings_of(config: Config) -> Settings:
+    """Every setting of `config`."""
+    return flatten(dataclasses.asdict(config))
+
+
+def read_toml(path: Path) -> Settings:
+    """The settings in a TOML file."""
+    try:
+        return flatten(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {error}. Write each setting as name = value, "
+            "with text in quotes and a point in decimals."
+        ) from None
+
+
+def parse_assignments(assignments: Iterable[str]) -> Settings:
+    """The settings in `KEY=VALUE` strings. The last of a name wins."""
+    settings: Settings = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"'{assignment}' has no value. Write it as in train.batch=16.")
+        settings |= flatten({name: value.strip()})
+    return settings
+
+
+def make_config(settings: Mapping[str, Any]) -> Config:
+    """The default config with `settings` put in, each checked for its name, type and range."""
+    settings = flatten(settings)
+    known = settings_of(Config())
+    for name in settings:
+        if name not in known:
+            raise UsageError(
+                f"There is no setting '{name}'. The nearest is '{_nearest(name, known)}'."
+            )
+    return _build(Config, settings, "")
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    def likeness(other: str) -> float:
+        forms = (other, other.rpartition(".")[2])
+        return max(difflib.SequenceMatcher(None, name[:200], form).ratio() for form in forms)
+
+    return max(known, key=likeness)
+
+
+def _build(section: type, settings: Settings, prefix: str) -> Any:
+    values = {}
+    kinds = get_type_hints(section)
+    for field in dataclasses.fields(section):
+        name, kind = prefix + field.name, kinds[field.name]
+        if dataclasses.is_dataclass(kind) and isinstance(kind, type):
+            values[field.name] = _build(kind, settings, f"{name}.")
+        elif name in settings:
+            values[field.name] = _convert(name, settings[name], kind, field.metadata.get("range"))
+    return section(**values)
+
+
+def _convert(name: str, value: Any, kind: Any, limits: tuple[float, float] | None) -> Any:
+    """Values are read from their text, so that TOML and `--set` cannot disagree."""
+    text = str(value).strip()
+    if get_origin(kind) is Literal:
+        choices = {str(choice): choice for choice in get_args(kind)}
+        if text.lower() not in choices:
+            raise UsageError(f"{name} is '{text}'. Use one of: {', '.join(choices)}.")
+        return choices[text.lower()]
+    if limits is None:
+        return text
+    least, most = limits
+    try:
+        number = kind(text)
+        if least <= number <= most and abs(number) != math.inf:
+            return number
+    except ValueError:
+        pass
+    wanted = "a whole number" if kind is int else "a number"
+    span = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
+    raise UsageError(f"{name} is '{text}'. Use {wanted} {span}.")

@@ -1,0 +1,66 @@
+"""Safetensors files that are written atomically, notice damage, and load strictly."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from diptych.errors import ModelError
+from diptych.storage import write_bytes
+
+_KEY = "diptych"  # a single key, because safetensors orders several differently on each write
+_MEND = "Restore it from a copy, or make it again."
+
+
+def checksum(tensor: Tensor) -> int:
+    """CRC-32 of a CPU tensor's values."""
+    return zlib.crc32(tensor.contiguous().view(-1).view(torch.uint8).numpy().data)
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Any = None) -> None:
+    """Store `tensors` with their checksums and a JSON document of `notes`."""
+    stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    header = {"notes": notes, "crc32": {name: checksum(t) for name, t in stored.items()}}
+    write_bytes(path, safetensors.torch.save(stored, {_KEY: json.dumps(header, sort_keys=True)}))
+
+
+def read_tensors(
+    path: Path, like: Mapping[str, Tensor] | None = None
+) -> tuple[dict[str, Tensor], Any]:
+    """The tensors and notes in a file. With `like`, names and shapes must be exactly those."""
+    if not path.is_file():
+        raise ModelError(f"{path} is missing. {_MEND}")
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            header = json.loads((file.metadata() or {}).get(_KEY, "{}"))
+    except (safetensors.SafetensorError, ValueError) as error:
+        raise ModelError(f"{path} is damaged ({error}). {_MEND}") from None
+    if like is not None:
+        check_fit(path, tensors, like)
+    for name, expected in header.get("crc32", {}).items():
+        if name in tensors and checksum(tensors[name]) != expected:
+            raise ModelError(f"{path} is damaged: tensor '{name}' fails its checksum. {_MEND}")
+    for name, tensor in tensors.items():
+        if not tensor.isfinite().all():
+            raise ModelError(f"{path} is damaged: tensor '{name}' is not finite. {_MEND}")
+    return tensors, header.get("notes")
+
+
+def check_fit(path: Path, tensors: Mapping[str, Tensor], like: Mapping[str, Tensor]) -> None:
+    """Refuse the tensors of `path` unless their names and shapes are exactly those of `like`."""
+    faults = [f"tensor '{name}' is missing" for name in like if name not in tensors]
+    for name, tensor in tensors.items():
+        if name not in like:
+            faults.append(f"it has an extra tensor, '{name}'")
+        elif tensor.shape != like[name].shape:
+            found, wanted = list(tensor.shape), list(like[name].shape)
+            faults.append(f"tensor '{name}' has shape {found}, not {wanted}")
+    if faults:
+        raise ModelError(f"{path} does not fit its config: {faults[0]}. {_MEND}")

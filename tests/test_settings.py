@@ -1,0 +1,94 @@
+import dataclasses
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from diptych import UsageError
+from diptych.config import Config
+from diptych.settings import make_config, parse_assignments, read_toml, settings_of
+
+CLEAN = 'size = 32\n[train]\nbatch = 8\ngenerator_rate = 0.002\n[text]\nencoder = "multilingual"\n'
+quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+
+
+def from_toml(tmp_path, content):
+    path = tmp_path / "settings.toml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return make_config(read_toml(path))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        "# My run\n\n" + CLEAN.replace("\n", "\n\n\t"),
+        CLEAN.replace("[train]", "[Train]").replace("batch", "BATCH").replace("multi", "Multi"),
+        CLEAN.replace("generator_rate", "generator-rate").replace("32", '"32"'),
+        'size = 32\ntrain.batch = 8\n"train.generator rate" = 2e-3\ntext.encoder = "multilingual"',
+    ],
+)
+def test_forms_of_one_file_agree(tmp_path, form):
+    config = from_toml(tmp_path, form)
+    assert (config.size, config.train.batch, config.train.generator_rate) == (32, 8, 0.002)
+    assert config.text.encoder == "multilingual"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("My run\nsize = 32", "line 1"),
+        ("train.generator_rate = 0,002", "point in decimals"),
+        ("size = 32\nSize = 64", "size is given twice"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+        ("train.batch = true", "whole number"),
+        ("train = 3", "no setting 'train'"),
+    ],
+)
+def test_a_faulty_file_is_explained(tmp_path, content, words):
+    with pytest.raises(UsageError, match=words):
+        from_toml(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "words"),
+    [
+        ("text.encodr=minilm", "nearest is 'text.encoder'"),
+        ("batch=8", "nearest is 'train.batch'"),
+        ("text.encoder=clip", "one of: auto, minilm"),
+        ("size=48", "32, 64, 128, 256"),
+        ("train.batch=1", "from 2 to"),
+        ("train.batch=2.5", "whole number"),
+        ("loss.dual=nan", "0.0 or more"),
+        ("loss.dual=inf", "0.0 or more"),
+        ("train.batch", "has no value"),
+    ],
+)
+def test_a_faulty_assignment_is_explained(assignment, words):
+    with pytest.raises(UsageError, match=words):
+        make_config(parse_assignments([assignment]))
+
+
+@quick
+@given(st.integers(2, 4096), st.floats(0, 1), st.sampled_from([32, 64, 128, 256]))
+def test_a_config_survives_every_way_of_writing_it(batch, averaging, size):
+    config = make_config({"train.batch": batch, "train": {"averaging": averaging}, "size": size})
+    assert (config.train.batch, config.train.averaging, config.size) == (batch, averaging, size)
+    assert make_config(json.loads(json.dumps(dataclasses.asdict(config)))) == config
+    typed = [f"{name}={value}" for name, value in settings_of(config).items()]
+    assert make_config(parse_assignments(typed)) == config
+
+
+@quick
+@given(st.sampled_from(sorted(settings_of(Config()))) | st.text(), st.text() | st.floats().map(str))
+def test_any_assignment_is_taken_with_its_type_or_refused(name, value):
+    try:
+        found = settings_of(make_config(parse_assignments([f"{name}={value}"])))
+    except UsageError:
+        return
+    assert {k: type(v) for k, v in found.items()} == {
+        k: type(v) for k, v in settings_of(Config()).items()
+    }
