@@ -1,0 +1,51 @@
+"""What drawing and encoding need of a recipe's networks."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from diptych.networks.text import TextEncoder, Tokens
+
+
+class Codes(NamedTuple):
+    """The two codes of B pictures."""
+
+    style: Tensor
+    """(B, S): whatever the captions leave unsaid."""
+
+    content: Tensor
+    """(B, C): what the captions say."""
+
+
+class Networks(nn.Module, ABC):
+    """Everything in a model folder. Frozen parts are reachable but outside the state dict."""
+
+    text: TextEncoder
+    style_size: int
+    style_noise_size: int
+    content_size: int
+
+    @abstractmethod
+    def frozen_parts(self) -> dict[str, dict[str, str]]:
+        """The repo and fingerprint of each pretrained part."""
+
+    @abstractmethod
+    def read(self, tokens: Tokens) -> Tensor:
+        """What B texts mean, as rows for `sample_content`."""
+
+    @abstractmethod
+    def sample_content(self, meaning: Tensor, noise: Tensor) -> Tensor:
+        """(B, C) contents from (B, C) standard normal noise. Zeros give the typical one."""
+
+    @abstractmethod
+    def sample_style(self, noise: Tensor) -> Tensor:
+        """(B, S) styles from (B, `style_noise_size`) standard normal noise."""
+
+    @abstractmethod
+    def encode(self, pictures: Tensor) -> Codes:
+        """The codes of (B, 3, H, W) pictures in [-1, 1]."""
+
+    @abstractmethod
+    def decode(self, style: Tensor, content: Tensor) -> Tensor:
+        """(B, 3, H, W) pictures in [-1, 1]."""

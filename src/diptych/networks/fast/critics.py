@@ -1,0 +1,78 @@
+"""The networks that only training needs: the discriminators, and the reader of leaks."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils.parametrizations import spectral_norm
+
+from diptych.config import NetworkConfig
+from diptych.networks.backbone import CHANNELS
+from diptych.networks.fast.encoders import Seen
+from diptych.networks.fast.layers import activation, conv, mlp, split_style
+
+
+class PatchCritic(nn.Module):
+    """Scores 4×4 patches. D_x and D_x,φ share all weights but the projection of the content."""
+
+    def __init__(self, channels: list[int], strides: list[int], content_size: int) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential()
+        for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
+            self.trunk.extend([spectral_norm(conv(inputs, outputs, stride)), activation()])
+        self.score = spectral_norm(nn.Linear(channels[-1], 1))
+        self.projection = nn.Linear(content_size, channels[-1], bias=False)
+
+    def forward(self, x: Tensor, content: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, 16) scores, and the (B, 16, width) features behind them."""
+        features = self.trunk(x).flatten(2).transpose(1, 2)
+        match = features @ self.projection(content)[:, :, None]
+        return (self.score(features) + 0.1 * match).squeeze(2).float(), features
+
+
+class Critics(nn.Module):
+    """A critic on the pixels and one on each frozen map, and the joint one on (picture, codes)."""
+
+    def __init__(self, config: NetworkConfig, size: int, style_size: int) -> None:
+        super().__init__()
+        width, content_size = config.width, config.content_size
+        halvings = (size // 4).bit_length() - 1
+        pixels = [3, *(max(width >> max(k - 1, 0), 16) for k in reversed(range(halvings)))]
+        self.patches = nn.ModuleList(
+            PatchCritic(channels, strides, content_size)
+            for channels, strides in [
+                (pixels, [2] * halvings),
+                ([CHANNELS[0], width * 3 // 4, width], [2, 2]),
+                ([CHANNELS[1], width, width], [2, 1]),
+                ([CHANNELS[2], width, width], [1, 1]),
+            ]
+        )
+        self.picture_side = spectral_norm(nn.Linear(16 * width, width))
+        self.code_side = spectral_norm(nn.Linear(style_size + content_size, width))
+        self.joint = nn.Sequential(
+            activation(),
+            spectral_norm(nn.Linear(3 * width, 2 * width)),
+            activation(),
+            spectral_norm(nn.Linear(2 * width, 1)),
+        )
+
+    def forward(self, seen: Seen, caption: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, 64) patch scores given the captions' contents, and (B, 1) scores of the pairs."""
+        judged = [critic(x, caption) for critic, x in zip(self.patches, seen, strict=True)]
+        u, v = self.picture_side(judged[-1][1].flatten(1)), self.code_side(codes)
+        joint = self.joint(torch.cat([u, v, u * v], 1))
+        return torch.cat([scores for scores, _ in judged], 1), joint.float()
+
+
+class LeakReader(nn.Module):
+    """Guesses the content from the style, wherever in the map it shows."""
+
+    def __init__(self, config: NetworkConfig, style_size: int) -> None:
+        super().__init__()
+        width = config.width // 2
+        self.channels = config.style_channels
+        self.local = nn.Sequential(conv(self.channels, width), activation(), conv(width, width, 2))
+        self.head = mlp(style_size + 2 * width, 4 * width, config.content_size)
+
+    def forward(self, style: Tensor) -> Tensor:
+        x = F.leaky_relu(self.local(split_style(style, self.channels)[0]), 0.2)
+        return self.head(torch.cat([style, x.mean((2, 3)), x.amax((2, 3))], 1)).float()

@@ -1,0 +1,81 @@
+"""G(z, c): a picture from a style and a content."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from diptych.config import NetworkConfig
+from diptych.networks.fast.layers import GRID, activation, conv, mlp, split_style
+
+
+class Block(nn.Module):
+    """Convolution and batch norm, then a scale and a shift chosen by w."""
+
+    def __init__(self, inputs: int, outputs: int, w_size: int, upsample: bool) -> None:
+        super().__init__()
+        self.upsample = upsample
+        self.conv = conv(inputs, outputs, bias=False)
+        # Statistics are those of the last batch alone: a model measures its own before it is saved.
+        self.norm = nn.BatchNorm2d(outputs, affine=False, momentum=1.0)
+        self.modulation = nn.Linear(w_size, 2 * outputs)
+
+    def forward(self, x: Tensor, w: Tensor) -> Tensor:
+        x = upsampling_conv(x, self.conv.weight) if self.upsample else self.conv(x)
+        scale, shift = self.modulation(w)[:, :, None, None].chunk(2, 1)
+        return F.leaky_relu(self.norm(x) * (1 + scale) + shift, 0.2, inplace=True)
+
+
+def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
+    """Nearest upsampling and a 3×3 convolution, as one 4×4 transposed one: 4/9 of the work."""
+    taps = F.pad(weight.transpose(0, 1).flip(2, 3), (1, 1, 1, 1))
+    taps = taps[:, :, 1:] + taps[:, :, :-1]
+    return F.conv_transpose2d(x, taps[..., 1:] + taps[..., :-1], stride=2, padding=1)
+
+
+class Generator(nn.Module):
+    """Style and content each lay out an 8×8 map; both steer every block through w."""
+
+    def __init__(self, config: NetworkConfig, size: int) -> None:
+        super().__init__()
+        width, w_size = config.width, 2 * config.width
+        self.style_channels = config.style_channels
+        self.mapping = nn.Sequential(
+            mlp(config.content_size + config.style_globals, w_size, w_size), activation()
+        )
+        self.style_stem = conv(config.style_channels, width)
+        # Without a map of its own, the content could not draw a shape such as a digit.
+        self.content_map = nn.Linear(w_size, GRID * GRID * 16)
+        self.content_stem = conv(16, width)
+
+        plan = [(width, False)] * 3 + [(width * 3 // 4, True), (width * 3 // 4, False)]
+        plan += [(width * 3 // 8, True), (width // 4, True), (width // 8, True)][
+            : (size // 32).bit_length() - 1
+        ]
+        self.blocks = nn.ModuleList()
+        for outputs, upsample in plan:
+            self.blocks.append(Block(width, outputs, w_size, upsample))
+            width = outputs
+        self.to_pixels = conv(width, 3 * 4)
+        with torch.no_grad():  # four equal sub-pixel filters start free of a checkerboard
+            for parameter in self.to_pixels.parameters():
+                parameter.copy_(parameter[::4].repeat_interleave(4, 0))
+
+    def forward(self, style: Tensor, content: Tensor) -> Tensor:
+        layout, overall = split_style(style, self.style_channels)
+        w = self.mapping(torch.cat([content, overall], 1))
+        drawn = self.content_map(w).unflatten(1, (GRID, GRID, -1)).permute(0, 3, 1, 2)
+        x = self.style_stem(layout) + 0.5 * self.content_stem(drawn)
+        for block in self.blocks:
+            x = block(x, w)
+        x = F.pixel_shuffle(self.to_pixels(x), 2).float()
+        return _without_checkerboard(x).tanh()
+
+
+def _without_checkerboard(x: Tensor) -> Tensor:
+    """Filter by (−1, 4, 10, 4, −1) / 16 both ways: it removes a period of two pixels, which the
+    gradients of strided critics keep painting in, and leaves coarser detail nearly whole."""
+    x = F.pad(x, (2, 2, 2, 2), mode="replicate")
+    for axis in (2, 3):
+        a, b, c, d, e = (x.narrow(axis, start, x.shape[axis] - 4) for start in range(5))
+        x = (10 * c + 4 * (b + d) - (a + e)) / 16
+    return x

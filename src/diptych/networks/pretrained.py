@@ -1,0 +1,35 @@
+"""Pretrained weights from the Hub, and the fingerprint that ties a model to them."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+
+import safetensors
+from torch import Tensor
+
+from diptych.errors import ModelError
+from diptych.hub import fetch
+from diptych.tensor_files import checksum
+
+
+def load_weights(repo: str, wanted: Callable[[str], bool]) -> dict[str, Tensor]:
+    """The tensors of `repo` whose names are `wanted`."""
+    path = fetch(repo, "model.safetensors")
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in filter(wanted, file.keys())}
+    except safetensors.SafetensorError as error:
+        raise damaged(repo, error) from None
+
+
+def damaged(repo: str, cause: Exception) -> ModelError:
+    """The error for a cached file of `repo` that does not open."""
+    return ModelError(
+        f"The cached copy of {repo} is damaged ({cause}). "
+        f"Fetch it again with `hf download {repo} --force-download`."
+    )
+
+
+def identity(repo: str, weights: Mapping[str, Tensor]) -> dict[str, str]:
+    """How a model's config names a frozen part. It covers only the weights that are used."""
+    sums = "".join(f"{name}={checksum(weights[name])};" for name in sorted(weights))
+    return {"repo": repo, "fingerprint": hashlib.sha256(sums.encode()).hexdigest()[:32]}

@@ -1,0 +1,41 @@
+"""The frozen parts are run from their weights, so they are held to the libraries' own results."""
+
+import pytest
+import timm
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from diptych.devices import has_bfloat16
+from diptych.networks.backbone import REPO, Backbone
+from diptych.networks.text import REPOS, MiniLM
+
+CPU = torch.device("cpu")
+
+
+def test_the_backbone_is_timms_resnet():
+    reference = timm.create_model(f"hf-hub:{REPO}", pretrained=True, features_only=True).eval()
+    mean, std = (torch.tensor(reference.pretrained_cfg[k])[:, None, None] for k in ("mean", "std"))
+    pictures = torch.rand(2, 3, 64, 64, generator=torch.Generator().manual_seed(0))
+    with torch.no_grad():
+        wanted = reference((pictures - mean) / std)[1:]
+    torch.testing.assert_close(Backbone(CPU, 4)(pictures * 2 - 1), wanted, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", REPOS)
+def test_minilm_is_transformers_bert(name):
+    texts = ["Red", "une fleur très bleue, with thin petals", "黄色い花"]
+    inputs = AutoTokenizer.from_pretrained(REPOS[name])(texts, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        states = AutoModel.from_pretrained(REPOS[name])(**inputs, output_hidden_states=True)
+    tokens = MiniLM(REPOS[name], 3, CPU)(texts)
+    assert torch.equal(tokens.mask, inputs["attention_mask"].bool())
+    wanted = states.hidden_states[3][tokens.mask]
+    torch.testing.assert_close(tokens.features[tokens.mask], wanted, atol=1e-4, rtol=1e-4)
+
+
+def test_bfloat16_is_never_emulated(monkeypatch):
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda device: (7, 5))
+    assert not any(has_bfloat16(torch.device(name)) for name in ("cpu", "cuda", "mps"))
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda device: (8, 0))
+    assert has_bfloat16(torch.device("cuda"))
