@@ -1,0 +1,146 @@
+"""A model on disk: `config.json`, `model.safetensors` and a card. See `docs/formats.md`."""
+
+import dataclasses
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from diptych.config import Config
+from diptych.errors import ModelError, UsageError
+from diptych.formats import FORMAT_VERSION, read_document
+from diptych.hub import fetch
+from diptych.networks.base import Networks
+from diptych.networks.catalogue import build_networks
+from diptych.settings import make_config
+from diptych.storage import write_bytes, write_json
+from diptych.tensor_files import read_tensors, write_tensors
+
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+_BUNDLED = Path(__file__).parent / "bundled"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRecord:
+    """How a model came about."""
+
+    data: str
+    credit: str
+    command: str
+    pictures: int
+    """In the set that it learned from."""
+
+    steps: int
+    pictures_seen: int
+    seconds: float
+    """Wall time of all the commands that trained it."""
+
+    pictures_per_second: float
+    """Real pictures, over the training steps alone."""
+
+
+def find_model(name: str | Path) -> Path:
+    """The model folder that a path, a bundled model's name or a Hub repo id stands for."""
+    path = Path(name).expanduser()
+    if path.name in (CONFIG, WEIGHTS) and path.is_file():
+        return path.parent
+    for folder in (path / "model", path):
+        if (folder / CONFIG).is_file() or (folder / WEIGHTS).is_file():
+            return folder
+    if isinstance(name, str) and name in {bundled.name for bundled in _BUNDLED.glob("*")}:
+        return _BUNDLED / name
+    choices = "Give a run folder, a model folder, a Hugging Face repo id, or flowers."
+    if path.exists():
+        raise ModelError(f"{name} holds no model: it has no {CONFIG}. {choices}")
+    if (
+        isinstance(name, Path)
+        or path.parent.exists()
+        or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)
+    ):
+        raise ModelError(f"There is no model at {name}. {choices}")
+    try:
+        folder = fetch(name, CONFIG).parent
+        read_document(folder / CONFIG, "model")  # before the weights, which may be a stranger's GBs
+        fetch(name, WEIGHTS)
+    except ModelError as error:
+        raise ModelError(f"There is no folder {name}. {choices}\n{error}") from None
+    return folder
+
+
+def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, TrainingRecord]:
+    """Open a model folder, strictly."""
+    document = read_document(folder / CONFIG, "model")
+    try:
+        config = make_config(document["settings"])
+        record = TrainingRecord(**document["training"])
+        frozen = dict(document["frozen"])
+    except (KeyError, TypeError, AttributeError, ValueError, UsageError) as error:
+        raise ModelError(
+            f"{folder / CONFIG} is damaged ({error!r}). Restore it from a copy."
+        ) from None
+    networks = build_networks(config, device)
+    check_frozen(networks, frozen)
+    networks.load_state_dict(read_tensors(folder / WEIGHTS, like=networks.state_dict())[0])
+    return networks.eval().requires_grad_(False), config, record
+
+
+def check_frozen(networks: Networks, expected: dict[str, Any]) -> None:
+    """Refuse pretrained parts other than those that the networks were trained on."""
+    for part, found in networks.frozen_parts().items():
+        if found != expected.get(part):
+            raise ModelError(
+                f"The fingerprint of the frozen {part} differs: training used "
+                f"{json.dumps(expected.get(part))}, but this machine has {json.dumps(found)}. "
+                f"Fetch it again with `hf download {found['repo']} --force-download`."
+            )
+
+
+def write_model(folder: Path, networks: Networks, config: Config, record: TrainingRecord) -> None:
+    """Write or update a model folder. The config comes last, so one that has it is whole."""
+    write_tensors(folder / WEIGHTS, networks.state_dict())
+    write_bytes(folder / CARD, _card(networks, config, record).encode())
+    document = {
+        "format_version": FORMAT_VERSION,
+        "settings": dataclasses.asdict(config),
+        "frozen": networks.frozen_parts(),
+        "training": dataclasses.asdict(record),
+    }
+    write_json(folder / CONFIG, document)
+
+
+def _card(networks: Networks, config: Config, record: TrainingRecord) -> str:
+    frozen = ", ".join(f"`{p['repo']}`" for p in networks.frozen_parts().values() if p["repo"])
+    credit = record.credit or "The pictures' source and licence are not recorded."
+    command = record.command.replace("\n", "\n    ")
+    return f"""---
+library_name: diptych
+pipeline_tag: text-to-image
+---
+
+# A Diptych model
+
+It draws {config.size}×{config.size} pictures. A sentence sets what is drawn, and a style picture
+sets the layout.
+
+    diptych generate "your prompt" --model THIS_FOLDER --style photo.jpg --out sheet.png
+
+## Training
+
+    {command}
+
+It took {record.steps:,} steps of the `{config.recipe}` recipe over {record.pictures:,} pictures,
+in {record.seconds / 60:.1f} minutes.
+These frozen parts are fetched from the Hugging Face Hub on first use: {frozen}.
+
+## Data
+
+{credit}
+
+## Limits
+
+It knows only the subjects and the words of its training set, and answers any other prompt with
+something from that set. It can reproduce its training pictures' look, above all if they are few.
+"""

@@ -1,0 +1,104 @@
+"""Writing results: a sheet, an animation, or a folder of single pictures."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from diptych import limits
+from diptych.errors import UsageError
+from diptych.sheets import Label, make_sheet
+from diptych.storage import atomic
+
+Written = tuple[Path, dict]
+"""Where a picture went, and what it was drawn from."""
+
+_OTHER_PICTURE_ENDINGS = {".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".heic"}
+
+
+def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
+    """What a path asks for, going by its ending."""
+    ending = out.suffix.lower()
+    if ending in (".png", ".gif"):
+        if out.is_dir():
+            raise UsageError(f"{out} is a folder, but ends in {ending}. Choose another name.")
+        return "sheet" if ending == ".png" else "animation"
+    if out.is_file() or (ending in _OTHER_PICTURE_ENDINGS and not out.is_dir()):
+        raise UsageError(f"Cannot write to {out}. Give a .png, a .gif, or a folder.")
+    return "folder"
+
+
+class Output:
+    """Where `count` pictures will go. It is checked before any work is spent on them."""
+
+    def __init__(self, path: Path, count: int, inputs: Sequence[str] = ()) -> None:
+        self.path, self.kind = path, output_kind(path)
+        if self.kind != "folder" and count > limits.PICTURES_PER_SHEET:
+            raise UsageError(
+                f"That is {count:,} pictures, and the limit for one sheet or animation is "
+                f"{limits.PICTURES_PER_SHEET:,}. Ask for fewer, or write them to a folder."
+            )
+        if path.is_file() and any(
+            Path(given).exists() and path.samefile(given) for given in inputs
+        ):
+            raise UsageError(f"{path} is one of the input pictures. Write to another name.")
+
+    def write(
+        self,
+        pictures: Iterable[Image.Image],
+        rows: Sequence[Label],
+        columns: Sequence[Label],
+        frame_seconds: float = 0.5,
+    ) -> list[Written]:
+        """Write the pictures. The labels are for a sheet, and the pace is for an animation."""
+        if self.kind == "folder":
+            return list(_save_pictures(pictures, self.path))
+        listed = list(pictures)
+        if self.kind == "sheet":
+            save_png(make_sheet(listed, rows, columns), self.path)
+        else:
+            _save_animation(listed, self.path, frame_seconds)
+        return [(self.path, picture.info) for picture in listed]
+
+
+def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
+    """Write a picture with its `info` as PNG text."""
+    notes = PngInfo()
+    for key, value in picture.info.items():
+        notes.add_text(str(key), str(value).encode(errors="replace").decode())
+    with atomic(path, durable) as partial:
+        picture.save(partial, "PNG", pnginfo=notes, compress_level=3)
+
+
+def _save_animation(frames: Sequence[Image.Image], path: Path, seconds: float) -> None:
+    first, *rest = frames
+    with atomic(path) as partial:
+        first.save(
+            partial, "GIF", save_all=True, append_images=rest, duration=seconds * 1e3, loop=0
+        )
+
+
+def _save_pictures(pictures: Iterable[Image.Image], folder: Path) -> Iterator[Written]:
+    """Write numbered PNGs after those already in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    taken = (re.match(r"(\d{5,9})[-.]", path.name) for path in folder.iterdir())
+    numbers = itertools.count(max((int(match[1]) for match in taken if match), default=-1) + 1)
+    for picture in pictures:
+        words = re.findall(r"[a-z0-9]+", str(picture.info.get("prompt", "")).lower())
+        for number in numbers:
+            path = folder / ("-".join([f"{number:05d}", *words])[:60].rstrip("-") + ".png")
+            try:
+                path.touch(exist_ok=False)  # claims the name against a command running alongside
+                break
+            except FileExistsError:
+                continue
+        try:
+            save_png(picture, path, durable=False)
+        except BaseException:
+            path.unlink()
+            raise
+        yield path, picture.info

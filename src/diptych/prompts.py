@@ -1,0 +1,48 @@
+"""Prompts, as typed or as read from a file."""
+
+from pathlib import Path
+
+from diptych import limits
+from diptych.errors import UsageError
+
+
+def check_prompt(prompt: str) -> None:
+    """Refuse a prompt that says nothing, is too long, or is not text."""
+    if len(prompt) > limits.TEXT_CHARACTERS:
+        raise UsageError(
+            f"A prompt has {len(prompt):,} characters, and the limit is "
+            f"{limits.TEXT_CHARACTERS:,}. Shorten the one that starts {prompt[:40]!r}."
+        )
+    if not any(character.isprintable() and not character.isspace() for character in prompt):
+        raise UsageError('A prompt is empty. Say what to draw, as in "a red flower".')
+    try:
+        prompt.encode()
+    except UnicodeEncodeError:
+        raise UsageError(f"The prompt {prompt!a} is not UTF-8 text. Type it again.") from None
+
+
+def read_prompts(path: Path) -> list[str]:
+    """The prompts in a file: one a line, with blank lines passed over."""
+    prompts: list[str] = []
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            # A line over the limit arrives cut, but still over it, and is refused.
+            while line := file.readline(2 * limits.TEXT_CHARACTERS):
+                if prompt := line.strip():
+                    check_prompt(prompt)
+                    prompts.append(prompt)
+                    check_count(len(prompts))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if not prompts:
+        raise UsageError(f"{path} holds no prompts. Write one on each line.")
+    return prompts
+
+
+def check_count(pictures: int) -> None:
+    """Refuse a call for more pictures than the limit."""
+    if pictures > limits.PICTURES_PER_CALL:
+        raise UsageError(
+            f"That is {pictures:,} pictures, and the limit for one call is "
+            f"{limits.PICTURES_PER_CALL:,}. Ask for them in several calls."
+        )
