@@ -1,0 +1,1 @@
+"""Scores: feature extractors, the maths on their features, and `evaluate`, which joins the two."""

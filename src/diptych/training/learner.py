@@ -1,0 +1,99 @@
+"""The state of training, and the one step that serves every recipe and device."""
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from diptych.config import Config
+from diptych.devices import has_bfloat16
+from diptych.networks.base import Networks
+from diptych.networks.catalogue import build_networks
+from diptych.training.batches import Batches
+from diptych.training.fast import FastRecipe
+from diptych.training.recipe import Recipe, Update
+
+_RECIPES: dict[str, Callable[..., Recipe]] = {"fast": FastRecipe}
+_BUILD, _START, _STEP, _SETTLE = range(4)  # separate streams of random numbers
+
+
+class Learner:
+    """A recipe with its optimisers and its averaged weights, `steps` steps into a run."""
+
+    def __init__(self, config: Config, batches: Batches, device: torch.device) -> None:
+        self.config, self.batches, self.device = config, batches, device
+        self.steps = 0
+        precision = config.train.precision
+        self.bfloat16 = has_bfloat16(device) if precision == "auto" else precision == "bfloat16"
+        networks = build_networks(config, device)
+        with self._seeded(_BUILD):
+            self.recipe: Recipe = _RECIPES[config.recipe](config, networks, device)
+        frozen = {id(part): part for part in vars(networks).values() if hasattr(part, "identity")}
+        self.averaged: Networks = copy.deepcopy(networks, frozen).eval().requires_grad_(False)
+        self._rates = [
+            (group, group["lr"])
+            for optimiser in self.recipe.optimisers.values()
+            for group in optimiser.param_groups
+        ]
+
+    def start(self) -> None:
+        """Get a new run ready for its first step."""
+        with self._seeded(_START), self._autocast():
+            self.recipe.start(self.batches)
+        self._average(keep=0.0)
+
+    def step(self, progress: float) -> dict[str, Tensor]:
+        """Learn from one batch, with a share `progress` of the budget spent. Returns the terms."""
+        factor = self.recipe.rate(self.steps, progress)
+        for group, rate in self._rates:
+            group["lr"] = rate * factor
+        terms: dict[str, Tensor] = {}
+        with self._seeded(_STEP, self.steps), self._autocast():
+            for update in self.recipe.updates(self.batches[self.steps], self.steps):
+                with self._autocast(enabled=False):
+                    self._apply(update)
+                terms |= {name: term.detach() for name, term in update.terms.items()}
+        self.steps += 1
+        self._average(keep=min(self.config.train.averaging, self.steps / (self.steps + 9)))
+        return terms
+
+    def settled(self, pictures: int) -> Networks:
+        """The averaged networks, with batch statistics from about that many 64 px pictures."""
+        count = max(16, min(pictures, pictures * 64**2 // self.config.size**2))
+        with self._seeded(_SETTLE), self._autocast(), torch.no_grad():
+            self.recipe.settle(self.averaged, self.batches.sample(count))
+        return self.averaged
+
+    def _apply(self, update: Update) -> None:
+        optimisers = [self.recipe.optimisers[name] for name in update.losses]
+        for optimiser, loss in zip(optimisers, update.losses.values(), strict=True):
+            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+            loss.backward(inputs=weights, retain_graph=optimiser is not optimisers[-1])
+        for optimiser in optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
+
+    @torch.no_grad()
+    def _average(self, keep: float) -> None:
+        live = self.recipe.networks
+        torch._foreach_lerp_(list(self.averaged.parameters()), list(live.parameters()), 1 - keep)
+        for mine, theirs in zip(self.averaged.buffers(), live.buffers(), strict=True):
+            mine.copy_(theirs)
+
+    def _autocast(self, enabled: bool = True) -> torch.autocast:
+        # No cache of cast weights: they change within the block.
+        return torch.autocast(
+            self.device.type, torch.bfloat16, enabled and self.bfloat16, cache_enabled=False
+        )
+
+    @contextmanager
+    def _seeded(self, *stream: int) -> Iterator[None]:
+        """Random numbers that follow from the seed and `stream`; the caller's are put back."""
+        devices = [] if self.device.type == "cpu" else [self.device]
+        with torch.random.fork_rng(devices, device_type=self.device.type):
+            seed = np.random.SeedSequence([self.config.seed, *stream]).generate_state(1)
+            torch.manual_seed(int(seed[0]))
+            yield

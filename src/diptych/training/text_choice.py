@@ -1,0 +1,32 @@
+"""Which text encoder suits a data set's captions."""
+
+from dataclasses import replace
+
+from diptych.config import Config
+from diptych.data import Prepared
+from diptych.networks.text import REPOS, load_tokenizer, texts_of, unread_share
+from diptych.progress import say
+
+_MOST_UNREAD = 0.02
+_SAMPLE = 2_000
+
+
+def choose_text_encoder(config: Config, data: Prepared) -> Config:
+    """`config` with `text.encoder` decided, and checked against every example."""
+    text = config.text
+    if text.encoder == "auto" and not all(example.captions for example in data.examples):
+        text = replace(text, encoder="precomputed")
+    for example in data.examples:
+        texts_of(example, text)
+    if text.encoder in ("auto", "minilm"):
+        sample = data.examples[:: -(-len(data.examples) // _SAMPLE)]
+        unread = unread_share(load_tokenizer(REPOS["minilm"]), [e.captions[0] for e in sample])
+        foreign = unread > _MOST_UNREAD
+        if foreign:
+            step = "Using" if text.encoder == "auto" else "Consider"
+            say(
+                f"English MiniLM cannot read {unread:.0%} of the text. {step} text.encoder=multilingual."
+            )
+        if text.encoder == "auto":
+            text = replace(text, encoder="multilingual" if foreign else "minilm")
+    return replace(config, text=text)

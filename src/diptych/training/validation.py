@@ -1,0 +1,110 @@
+"""Watching a run through pictures that it does not learn from: a preview, and a cheap score."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+
+from diptych.config import Config
+from diptych.data import Prepared
+from diptych.data.splits import lot
+from diptych.metrics.features import Features
+from diptych.metrics.kid import kernel_distance
+from diptych.metrics.variation import Variation, measure_variation
+from diptych.networks.backbone import Backbone
+from diptych.networks.text import distinct_texts, texts_of
+from diptych.pipeline import Model
+from diptych.pixels import to_tensor
+from diptych.sheets import Label, make_sheet, text_label
+from diptych.storage import atomic
+
+_SHARE, _MOST, _FEWEST_TO_CUT = 0.04, 256, 50
+_SAMPLES = 128
+
+
+def cut_validation(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the training split to learn from, and those to validate on.
+
+    A set too small to spare any validates on the pictures that it learns from.
+    """
+    rows = data.rows("train")
+    if len(rows) < _FEWEST_TO_CUT:
+        return rows, rows
+    drawn = rows[np.argsort([lot(f"validation/{data.examples[row].name}") for row in rows])]
+    count = min(int(_SHARE * len(rows)), _MOST)
+    return np.sort(drawn[count:]), drawn[:count]
+
+
+class Validation:
+    """Fixed pictures, captions and seeds, so that each look at a model compares with the last."""
+
+    def __init__(self, data: Prepared, rows: np.ndarray, config: Config) -> None:
+        self.pixels = data.centre(rows)
+        self.device = torch.device("cpu")
+        everyone = np.random.default_rng(0).permutation(data.rows("train"))
+        self.texts = [
+            (choices := texts_of(data.examples[row], config.text))[index % len(choices)]
+            for index, row in enumerate(np.resize(everyone, _SAMPLES))
+        ]
+
+    def preview(self, model: Model) -> Image.Image:
+        """Captions down the side; along the top, real styles and then sampled ones."""
+        real = [Image.fromarray(pixels) for pixels in self.pixels[:5]]
+        codes = model.encode(real)
+        styles = torch.cat([codes.style, model.sample_styles(range(3))])
+        texts = distinct_texts(self.texts)[:5]
+        pictures = model.decode(styles, codes.content[torch.arange(len(styles)) % len(real)])
+        for content in model.encode_text(texts):
+            pictures += model.decode(styles, content)
+        rows = [Label("content from the pictures"), *map(text_label, texts)]
+        columns = [Label("style", picture) for picture in real] + [Label("sampled")] * 3
+        return make_sheet(pictures, rows, columns)
+
+    def score(self, model: Model) -> float:
+        """KID between samples and the validation pictures, on ResNet-18's last map.
+
+        No loss uses that map. Lower is better; the value compares only within one run.
+        """
+        self.device = model.device
+        drawn = model.decode(model.sample_styles(range(_SAMPLES)), model.encode_text(self.texts))
+        return kernel_distance(self._real_features, self._features(np.array(drawn))).value
+
+    def variation(self, model: Model) -> Variation:
+        """How much each code moves the pictures."""
+        return measure_variation(model, distinct_texts(self.texts)[:8], styles=8)
+
+    @cached_property
+    def _backbone(self) -> Backbone:
+        return Backbone(self.device, stages=4)
+
+    @cached_property
+    def _real_features(self) -> Features:
+        # A lone picture is counted twice, as the distance needs a pair.
+        return self._features(np.repeat(self.pixels, 1 + (len(self.pixels) < 2), 0))
+
+    def _features(self, pixels: np.ndarray) -> Features:
+        features = []
+        for start in range(0, len(pixels), 32):
+            pictures = to_tensor(pixels[start : start + 32], self.device)
+            pictures = F.interpolate(pictures, size=96, mode="bilinear")
+            features.append(self._backbone(pictures)[-1].mean((2, 3)).cpu())
+        return Features.of(torch.cat(features).numpy())
+
+
+def plot_scores(scores: Sequence[tuple[int, float]], path: Path) -> None:
+    """Draw the validation score against the step, with the best one marked."""
+    from matplotlib.figure import Figure  # slow to import, and a short run ends without a curve
+
+    figure = Figure(figsize=(6, 3.5))
+    figure.subplots_adjust(left=0.15, bottom=0.15)
+    axes = figure.subplots()
+    axes.plot(*zip(*scores, strict=True), marker=".")
+    axes.plot(*min(scores, key=lambda point: point[1]), "o", label="best/")
+    axes.set(xlabel="step", ylabel="validation KID (ResNet-18)")
+    axes.legend()
+    with atomic(path) as partial:
+        figure.savefig(partial, format="png")

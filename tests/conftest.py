@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import pytest
+from support import train_tiny, write_folder
+
+import diptych
+from diptych.cli import main
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """Keep the tests out of the user's cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DIPTYCH_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder that holds oxford102/, cub/, coco/, mnist/ and formats/."""
+    folder = os.environ.get("DIPTYCH_TEST_DATA")
+    if not folder:
+        pytest.skip("DIPTYCH_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    """24 captioned pictures. Do not change them."""
+    return write_folder(tmp_path_factory.mktemp("data") / "pictures", 24)
+
+
+@pytest.fixture(scope="session")
+def photos(folder):
+    return [str(path) for path in sorted(folder.glob("*.png"))]
+
+
+@pytest.fixture(scope="session")
+def run(cache, folder, tmp_path_factory):
+    """A finished run of 12 tiny steps. Do not change it."""
+    out = tmp_path_factory.mktemp("runs") / "run"
+    train_tiny(folder, out, steps=12)
+    return out
+
+
+@pytest.fixture(scope="session")
+def model(run):
+    return diptych.load(run, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def flowers():
+    return diptych.load("flowers", device="cpu")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process, and return its exit status, stdout and stderr."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return call

@@ -1,0 +1,57 @@
+"""Tiny data and tiny runs for the tests."""
+
+import hashlib
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+import diptych
+from diptych.data import garden
+
+TINY = {"networks.width": 16, "train.batch": 4, "train.align_steps": 2}
+TINY_FLAGS = [word for name, value in TINY.items() for word in ("--set", f"{name}={value}")]
+
+
+def write_folder(folder, count, start=0, side=64, caption=None):
+    """Garden pictures with sidecar captions."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(start, start + count):
+        scene = garden.random_scene(number)
+        Image.fromarray(garden.draw(scene, side)).save(folder / f"{number:04d}.png")
+        text = caption or "\n".join(scene.captions[:2])
+        (folder / f"{number:04d}.txt").write_text(text, encoding="utf-8")
+    return folder
+
+
+def train_tiny(data, out, settings=None, **options):
+    return diptych.train(data, out, settings=TINY | (settings or {}), device="cpu", **options)
+
+
+def start(*arguments, **options):
+    """The command line, in a process of its own."""
+    command = [sys.executable, "-m", "diptych", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, **pipes, **options)
+
+
+def finish(*arguments, **options):
+    """The exit status, stdout and stderr of the command line."""
+    process = start(*arguments, **options)
+    out, err = process.communicate(timeout=300)
+    return process.returncode, out, err
+
+
+def same(left, right):
+    """Whether two lists of pictures agree in every bit."""
+    return np.array_equal(np.array(left), np.array(right))
+
+
+def contents(folder):
+    """A hash of each file under a folder."""
+    return {
+        str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from support import same
+
+import diptych
+from diptych import DataError, ModelError, UsageError
+
+PROMPTS = ["a red flower", "a blue flower with many thin petals around a small yellow centre"]
+
+
+def test_a_picture_does_not_depend_on_its_company(flowers, photos):
+    prompts, styles = [*PROMPTS, "white"], photos[:3]
+    together = iter(flowers.generate(prompts, style=styles, n=3, seed=5))
+    for prompt in prompts:
+        for style in styles:
+            for seed in (5, 6, 7):
+                picture = next(together)
+                assert same([picture], flowers.generate(prompt, style=style, seed=seed))
+                assert picture.info == {"prompt": prompt, "style": style, "seed": seed}
+
+
+def test_a_sampled_picture_depends_on_prompt_and_seed_alone(flowers):
+    together = flowers.generate(PROMPTS, n=11, seed=5)
+    alone = [flowers.generate(p, seed=5 + i)[0] for p in PROMPTS for i in range(11)]
+    assert same(together, alone)
+    assert len({picture.tobytes() for picture in together}) == 22
+
+
+def test_paths_and_images_agree(model, photos, tmp_path):
+    path = tmp_path / "large.jpg"
+    Image.open(photos[0]).resize((900, 600)).save(path)
+    by_path = model.generate("red", style=path, content=path)
+    assert same(by_path, model.generate("red", style=Image.open(path), content=Image.open(path)))
+
+
+def test_loading_and_drawing_leave_the_callers_random_numbers_alone(run):
+    before = torch.get_rng_state()
+    diptych.load(run).generate("red")
+    assert torch.equal(before, torch.get_rng_state())
+
+
+def test_fix_holds_one_code(model):
+    styles, contents = model.sample_styles([3, 4, 5]), model.encode_text(["red"] * 3, [3, 4, 5])
+    held_style, held_content = (
+        model.generate("red", n=3, seed=3, fix=fix) for fix in ("style", "content")
+    )
+    assert same(held_style, model.decode(styles[0], contents))
+    assert same(held_content, model.decode(styles, contents[0]))
+    assert not same(held_style, held_content)
+
+
+def test_every_way_to_swap_codes_agrees(model, photos):
+    codes = model.encode(photos[:2])
+    swapped = model.decode(style=codes.style[:1], content=codes.content[1:])
+    assert same(swapped, model.generate(content=photos[1], style=photos[0]))
+    grid = model.interpolate(*photos[:2], steps=3)
+    assert same(swapped, [grid[6]])
+    assert same([grid[0], grid[8]], model.reconstruct(photos[:2]))
+    assert same(grid[::4], model.interpolate(*photos[:2], steps=3, grid=False))
+
+
+def test_a_prompt_holds_the_content_while_the_style_moves(model, photos):
+    row = model.interpolate(*photos[:2], prompt="red", steps=5)
+    ends = model.decode(model.encode(photos[:2]).style, model.encode_text("red"))
+    assert len(row) == 5
+    assert same(row[::4], ends)
+
+
+def test_the_end_of_a_long_prompt_counts(model):
+    start = "a . " * 400  # 800 tokens, past the text model's 512 positions
+    red, blue = model.encode_text([start + "red", start + "blue"])
+    assert not torch.equal(red, blue)
+
+
+def test_codes_are_stored_whole(model, photos, tmp_path):
+    codes = model.encode(photos[:3])
+    diptych.save_codes(codes, tmp_path / "codes.safetensors")
+    loaded = diptych.load_codes(tmp_path / "codes.safetensors")
+    assert same(model.decode(*loaded), model.reconstruct(photos[:3]))
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        (lambda m: m.generate(" \t\u200b"), UsageError, "empty"),
+        (lambda m: m.generate([]), UsageError, "nothing to draw"),
+        (lambda m: m.generate("x" * 2001), UsageError, "limit is 2,000"),
+        (lambda m: m.generate("caf\udce9"), UsageError, "UTF-8"),
+        (lambda m: m.generate("red", n=0), UsageError, "n is 0"),
+        (lambda m: m.generate("red", n=10**9), UsageError, "limit for one call"),
+        (lambda m: m.generate("red", seed=-1), UsageError, "seed is -1"),
+        (lambda m: m.generate("red", fix="both"), UsageError, "style or content"),
+        (lambda m: m.generate("red", style=__file__), DataError, "not a picture"),
+        (lambda m: m.generate(np.zeros(1024)), ModelError, "reads text"),
+        (lambda m: m.decode(torch.zeros(1, 5), m.encode_text("red")), UsageError, "same model"),
+        (
+            lambda m: m.decode(m.sample_styles([1, 2]), m.encode_text(["a", "b", "c"])),
+            UsageError,
+            "2 styles and 3 contents",
+        ),
+    ],
+)
+def test_mistakes_are_explained(model, call, kind, words):
+    with pytest.raises(kind, match=words):
+        call(model)

@@ -1,0 +1,143 @@
+"""Whatever stops a run, it goes on to exactly the weights of an unbroken one."""
+
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from support import TINY_FLAGS, contents, start, train_tiny
+
+from diptych import ModelError, RunError
+from diptych.training.learner import Learner
+
+OFTEN = {"train.checkpoint_seconds": 0}
+
+# Dies by SIGKILL with half of the named file's n-th write on disk.
+DIE_WRITING = """
+import os, pathlib, signal, sys
+from diptych.cli import main
+name, left, write = sys.argv[1], [int(sys.argv[2])], pathlib.Path.write_bytes
+def write_bytes(path, content):
+    left[0] -= name in path.name
+    if not left[0]:
+        write(path, content[: len(content) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+    return write(path, content)
+pathlib.Path.write_bytes = write_bytes
+main(sys.argv[3:])
+"""
+
+
+def command(folder, out, steps=12):
+    return ["train", folder, "--out", out, "--steps", steps, "--device", "cpu", *TINY_FLAGS]
+
+
+def assert_resumes_exactly(folder, out, unbroken):
+    train_tiny(folder, out, steps=12)
+    weights = "model/model.safetensors"
+    assert contents(out)[weights] == contents(unbroken)[weights]
+    assert not list(out.rglob("*.partial"))
+    lines = [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
+    steps = [line["step"] for line in lines if "seconds" in line]
+    assert steps == sorted(set(steps))
+
+
+def at_step(monkeypatch, number, action):
+    step = Learner.step
+
+    def stepping(self, progress):
+        if self.steps == number:
+            action(self)
+        return step(self, progress)
+
+    monkeypatch.setattr(Learner, "step", stepping)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.parametrize(
+    ("name", "write", "resumed"),
+    [
+        ("run.json", 1, "Training on"),
+        ("state.safetensors", 4, "Resuming at step 2"),
+        ("model.safetensors", 2, "Resuming at step 1"),
+    ],
+)
+def test_a_kill_in_the_middle_of_a_write(run, folder, tmp_path, name, write, resumed, capsys):
+    words = [name, write, *command(folder, tmp_path), "--set", "train.checkpoint_seconds=0"]
+    killed = subprocess.run([sys.executable, "-c", DIE_WRITING, *map(str, words)])
+    assert killed.returncode == -signal.SIGKILL
+    assert_resumes_exactly(folder, tmp_path, run)
+    assert resumed in capsys.readouterr().err
+
+
+def test_ctrl_c_saves_the_step_it_was_on(run, folder, tmp_path, monkeypatch, capsys):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        at_step(patch, 6, lambda learner: signal.raise_signal(signal.SIGINT))
+        train_tiny(folder, tmp_path, steps=12)
+    assert_resumes_exactly(folder, tmp_path, run)
+    assert "Resuming at step 7" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
+def test_a_second_command_is_kept_out_and_sigterm_saves(folder, tmp_path):
+    log, first = tmp_path / "log.jsonl", start(*command(folder, tmp_path, steps=10**6))
+    try:
+        while first.poll() is None and not (log.exists() and log.stat().st_size):
+            time.sleep(0.05)
+        with pytest.raises(RunError, match="Another command is training"):
+            train_tiny(folder, tmp_path, steps=10**6)
+        first.terminate()
+        _, err = first.communicate(timeout=120)
+    finally:
+        first.kill()
+    assert first.returncode == -signal.SIGTERM
+    assert f"Stopped at step {train_tiny(folder, tmp_path, steps=1).record.steps:,}." in err
+
+
+@pytest.mark.parametrize("name", ["state.safetensors", "model.safetensors"])
+def test_a_full_disk(cli, run, folder, tmp_path, monkeypatch, name):
+    write = Path.write_bytes
+
+    def write_bytes(path, content):
+        if name not in path.name:
+            return write(path, content)
+        write(path, content[:100])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        at_step(patch, 2, lambda learner: patch.setattr(Path, "write_bytes", write_bytes))
+        status, _, err = cli(*command(folder, tmp_path), "--set", "train.checkpoint_seconds=0")
+    assert status == 1
+    assert f"{name}: No space left on device. Free some space" in err
+    assert_resumes_exactly(folder, tmp_path, run)
+
+
+def test_a_loss_that_is_not_finite_spares_the_checkpoint(run, folder, tmp_path, monkeypatch):
+    saved = {}
+
+    def poison(learner):
+        saved.update(contents(tmp_path))
+        learner.recipe.networks.generator.to_pixels.bias.data.fill_(torch.nan)
+
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="finite.*after step 3"):
+        at_step(patch, 3, poison)
+        train_tiny(folder, tmp_path, OFTEN, steps=12)
+    for name in ("checkpoint/state.safetensors", "model/model.safetensors"):
+        assert contents(tmp_path)[name] == saved[name]
+    assert_resumes_exactly(folder, tmp_path, run)
+
+
+def test_a_damaged_checkpoint_is_not_started_over(run, folder, tmp_path):
+    out = shutil.copytree(run, tmp_path / "run")
+    os.truncate(out / "checkpoint" / "state.safetensors", 5000)
+    before = contents(out)
+    with pytest.raises(ModelError, match="damaged"):
+        train_tiny(folder, out, steps=20)
+    assert contents(out) == before

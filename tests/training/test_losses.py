@@ -1,0 +1,27 @@
+import math
+
+import pytest
+import torch
+
+from diptych.training.losses import alignment, hinge, info_nce, root_mean_square
+
+
+def test_hinge():
+    assert hinge(torch.tensor([2.0, 0.5]), torch.tensor([-3.0, 1.0])) == 0.25 + 1
+
+
+def test_info_nce():
+    queries, keys = torch.tensor([[3.0, 0]]), torch.tensor([[1.0, 1], [2, 0]])
+    right, wrong = math.exp(8 / math.sqrt(2)), math.exp(8)
+    assert info_nce(queries, keys) == pytest.approx(-math.log(right / (right + wrong)))
+
+
+def test_alignment_pulls_even_when_all_captions_are_the_same():
+    said = torch.ones(2, 2)
+    assert alignment(said, said) == pytest.approx(math.log(2))
+    assert alignment(-said, said) == pytest.approx(math.log(2) + 0.5 * 4)
+
+
+def test_root_mean_square_is_taken_per_picture():
+    gaps = torch.tensor([[3.0, -3, 3, 3], [0, 0, 0, 2]]).view(2, 1, 2, 2)
+    assert root_mean_square(gaps) == pytest.approx((3 + 1) / 2, abs=1e-3)

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+from support import TINY
+
+from diptych.config import LossConfig
+from diptych.data import open_dataset, prepare
+from diptych.settings import make_config
+from diptych.training.batches import Batches
+from diptych.training.learner import Learner
+from diptych.training.validation import cut_validation
+
+CPU = torch.device("cpu")
+
+
+def make_batches(folder, **settings):
+    config = make_config(TINY | settings)
+    data = prepare(open_dataset(folder), config.size)
+    return Batches(data, data.rows("train"), config, CPU)
+
+
+def make_learner(folder, **settings):
+    batches = make_batches(folder, **settings)
+    learner = Learner(batches.config, batches, CPU)
+    learner.start()
+    return learner
+
+
+def test_an_epoch_shows_every_picture_once(folder, monkeypatch):
+    batches = make_batches(folder)
+    monkeypatch.setattr(batches, "_load", lambda rows, random: rows)
+    count = len(batches.rows)
+    first, second = np.concatenate([batches[step] for step in range(count)]).reshape(-1, count)[:2]
+    assert sorted(first) == sorted(second) == list(batches.rows)
+    assert list(first) != list(second)
+
+
+def test_a_users_pictures_are_mirrored_only_on_request(folder):
+    auto, never, always = (
+        make_batches(folder, **{"train.mirror": mirror}).sample(16).pictures
+        for mirror in ("auto", "never", "always")
+    )
+    assert torch.equal(auto, never)
+    flipped = [torch.equal(a, n.flip(2)) for a, n in zip(always, never, strict=True)]
+    assert 0 < sum(flipped) < 16
+
+
+def test_validation_is_cut_from_the_training_split():
+    data = prepare(open_dataset("garden"), 32)
+    learned, validation = cut_validation(data)
+    assert len(validation) > 50
+    assert sorted([*learned, *validation]) == list(data.rows("train"))
+
+
+@pytest.mark.parametrize(
+    ("term", "reached"),
+    [
+        ("adversarial", {"generator", "style_encoder"}),
+        ("dual", {"generator", "style_encoder", "content_encoder"}),
+        ("cycle_pixels", {"generator", "style_encoder"}),
+        ("alignment", {"content_encoder", "text_head"}),
+        ("leak", {"style_encoder"}),
+    ],
+)
+def test_a_loss_trains_only_its_own_networks(folder, term, reached):
+    weights = {f"loss.{name}": float(name == term) for name in vars(LossConfig())}
+    learner = make_learner(folder, **weights)
+    networks = learner.recipe.networks
+    before = {name: weight.clone() for name, weight in networks.named_parameters()}
+    learner.step(0)
+    moved = {
+        n.split(".")[0] for n, w in networks.named_parameters() if not torch.equal(w, before[n])
+    }
+    assert moved == reached | {"prior"}
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("size", [32, 64, 128, 256])
+def test_every_size_and_precision_takes_a_step(folder, size, precision):
+    settings = {"size": size, "train.precision": precision, "train.batch": 3}
+    learner = make_learner(folder, **settings)
+    assert all(term.isfinite() for term in learner.step(0).values())
+    networks = learner.settled(16)
+    codes = networks.encode(learner.batches[0].pictures)
+    assert networks.decode(*codes).shape == (3, 3, size, size)
