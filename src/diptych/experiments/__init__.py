@@ -1,0 +1,1 @@
+"""Studies of a model, and the reports and figures that show them."""

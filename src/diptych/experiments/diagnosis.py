@@ -1,0 +1,186 @@
+"""`diptych.diagnose`: does the style do anything, and is it separate from the content?"""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from diptych.data import DataOptions, Prepared, open_dataset, prepare
+from diptych.errors import DataError, UsageError
+from diptych.experiments import figures, probes
+from diptych.experiments.factors import classes_of, factor_table
+from diptych.experiments.report import Report
+from diptych.experiments.staging import cut_out, stage
+from diptych.metrics.picture_sets import shuffled
+from diptych.metrics.variation import measure_variation, spread
+from diptych.networks.text import distinct_texts, texts_of
+from diptych.pipeline import Model, load
+from diptych.progress import track
+from diptych.storage import write_json
+
+_FEWEST, _MOST = 10, 1_000
+_GRID = 16
+_LEAK_LIMIT = 0.5
+"""The share of the caption that a style may give away before the two count as entangled."""
+
+
+def diagnose(
+    data: str | Path,
+    model: Model | str | Path = "flowers",
+    *,
+    out: str | Path,
+    seed: int = 0,
+    options: DataOptions | None = None,
+    device: str | None = None,
+) -> dict[str, Any]:
+    """Write `report.html` and `report.json` into the folder `out`, and return the latter."""
+    folder = Path(out).expanduser()
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Give --out a folder.")
+    model = model if isinstance(model, Model) else load(model, device=device)
+    prepared = prepare(open_dataset(data, options or DataOptions()), model.size)
+    prepared.report_skipped()
+    if len(prepared.examples) < _FEWEST:
+        raise DataError(
+            f"{data} has {len(prepared.examples)} usable pictures. A diagnosis needs {_FEWEST}."
+        )
+    study = _Study(model, prepared, seed)
+    parts = [study.variation, study.separation, study.pictures, study.maps, study.factors]
+    for part in track(parts, "Diagnosing"):
+        part()
+    study.found["report"] = "report.html"
+    study.report.save(folder / "report.html")
+    write_json(folder / "report.json", study.found)
+    return study.found
+
+
+class _Study:
+    """Each method adds one part to the page, and its numbers to `found`."""
+
+    def __init__(self, model: Model, data: Prepared, seed: int) -> None:
+        self.model, self.data, self.seed = model, data, seed
+        held_out = shuffled(data.rows("test"))
+        self.rows = np.concatenate([held_out, shuffled(data.rows("train"))])[:_MOST]
+        self.examples = [data.examples[row] for row in self.rows]
+        self.real = [Image.fromarray(pixels) for pixels in data.centre(self.rows)]
+        self.texts = [texts_of(example, model.config.text)[0] for example in self.examples]
+        self.distinct = distinct_texts(self.texts)[:_GRID]
+        self.codes = model.encode(self.real)
+        protocol = {
+            "model": model.name,
+            "data": data.dataset.name,
+            "pictures": len(self.rows),
+            "held_out_among_them": min(len(held_out), _MOST),
+            "seed": seed,
+        }
+        self.found: dict[str, Any] = {"verdicts": [], "protocol": protocol}
+        self.report = Report(f"Diagnosis of {model.name} on {data.dataset.name}")
+
+    def variation(self) -> None:
+        moves = measure_variation(self.model, self.distinct, _GRID, self.seed)
+        held = np.array(self.model.generate(self.distinct, n=8, seed=self.seed, fix="style"))
+        within_caption = spread(held.reshape(len(self.distinct), 8, -1), 1)
+        self.found["ignored"] = moves.ignored
+        self.found["variation"] = dataclasses.asdict(moves) | {
+            "content_within_caption": within_caption,
+            "threshold": moves.threshold,
+        }
+        self.report.section(
+            "Does each code matter?",
+            f"The standard deviation of a pixel, in levels of 255, over {len(self.distinct)} "
+            f"captions × {_GRID} sampled styles. Below {moves.threshold:.1f}, a code is ignored.",
+        )
+        for warning in moves.warnings():
+            self._verdict(warning, good=False)
+        if not moves.ignored:
+            which = (
+                "The style changes" if moves.content is None else "Style and content both change"
+            )
+            self._verdict(f"{which} the pictures.", good=True)
+        self.report.table(
+            ["What changes", "Variation"],
+            [
+                ("Style z alone", moves.style),
+                ("Content c alone, from caption to caption", moves.content),
+                ("Content c alone, sampled for one caption", within_caption),
+                ("Both", moves.both),
+            ],
+        )
+        self.report.figure(
+            figures.fixed_codes(self.model, self.distinct[:4]), "One code held at a time (Fig 11)."
+        )
+
+    def separation(self) -> None:
+        recovered = probes.recovery(self.model, self.texts, self.seed)
+        said = self.model.encode_text(self.texts).numpy()
+        read = {n: probes.readable_share(c.numpy(), said) for n, c in self.codes._asdict().items()}
+        self.found |= {"recovery": recovered, "caption_read_from": read}
+        self.report.section(
+            "Are the codes separate?",
+            f"Shares of variance explained (R²), over {len(self.rows):,} pictures. A good style is "
+            "recovered well and gives little of the caption away. It gives some away wherever the "
+            "data ties a subject to a layout.",
+        )
+        if (leak := read["style"]) is not None:
+            apart = leak < _LEAK_LIMIT
+            state = "is separate from" if apart else "is entangled with"
+            self._verdict(
+                f"The style {state} the content: it holds {leak:.0%} of the caption.", apart
+            )
+        self.report.table(
+            ["Code", "Recovered from a drawn picture", "Caption read from a real picture's code"],
+            [(code, recovered[code], read[code]) for code in ("style", "content")],
+        )
+
+    def pictures(self) -> None:
+        model, report, texts = self.model, self.report, self.distinct[:5]
+        report.section("What the codes do", "Content goes by row, and style by column.")
+        report.figure(
+            figures.style_transfer(model, texts, self.real[:6]), "Style transfer (Figs 16 and 17)."
+        )
+        report.figure(
+            figures.interpolation(model, *self.real[:2]), "Between two pictures (Figs 12 to 15)."
+        )
+        cutouts = (cut_out(np.asarray(picture)) for picture in self.real[:200])
+        cutout = max(cutouts, key=lambda found: found.clarity)
+        path = [stage(cutout, [(at, at)]) for at in np.linspace(0.25, 0.75, 6).tolist()]
+        report.figure(
+            figures.style_transfer(model, texts[:3], path),
+            "Made-up styles: a subject from the data moves across the frame.",
+        )
+        report.figure(
+            figures.moving_style(
+                model, texts[:3], path[0], stage(cutout, [(0.25, 0.75), (0.75, 0.25)])
+            ),
+            "Between two made-up styles: one subject becomes two (Fig 18).",
+        )
+
+    def maps(self) -> None:
+        colourings: dict[str, Any] = {"": [""] * len(self.examples)}
+        if self.examples[0].factors:
+            classes = [classes_of(example.factors) for example in self.examples]
+            colourings = {name: [c[name] for c in classes] for name in classes[0]}
+        elif any(example.label for example in self.examples):
+            colourings = {"class": [example.label for example in self.examples]}
+        self.report.section("The two spaces", "Each dot is the inferred code of a real picture.")
+        self.report.figure(figures.code_maps(self.codes, colourings), "t-SNE of both codes.")
+
+    def factors(self) -> None:
+        if not self.examples[0].factors:
+            return
+        table = factor_table(self.model, self.data, self.rows, self.codes, self.seed)
+        self.found["factors"] = table
+        self.report.section(
+            "Known factors",
+            "A swap draws one held-out picture's style with another's caption. A network that "
+            "learned from the real pictures alone judges the result; its accuracy on held-out "
+            "pictures is about the best that a swap can score.",
+        )
+        header = [name.replace("_", " ") for name in next(iter(table.values()))]
+        self.report.table(["factor", *header], [(n, *row.values()) for n, row in table.items()])
+
+    def _verdict(self, text: str, good: bool) -> None:
+        self.found["verdicts"].append(text)
+        self.report.verdict(text, good)

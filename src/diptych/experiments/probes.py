@@ -1,0 +1,49 @@
+"""What can be read from a code, always on pictures that the reader was not fitted to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.model_selection import KFold, cross_val_predict
+
+from diptych.networks.text import Text
+from diptych.pipeline import Model
+
+_PENALTIES = np.logspace(-2, 5, 8)
+
+
+def explained(truth: np.ndarray, guess: np.ndarray) -> float | None:
+    """R² over all numbers of (N, D) codes: 1 is exact, and 0 is no better than the mean.
+    None if the truth never varies."""
+    variance = truth.var(0).mean()
+    return float(1 - np.square(truth - guess).mean() / variance) if variance > 1e-8 else None
+
+
+def recovery(model: Model, texts: Sequence[Text], seed: int) -> dict[str, float | None]:
+    """How much of each code the encoder finds again in the picture that was drawn from it."""
+    style, content = model.sample_styles(range(seed, seed + len(texts))), model.encode_text(texts)
+    found = model.encode(model.decode(style, content))
+    return {
+        "style": explained(style.numpy(), found.style.numpy()),
+        "content": explained(content.numpy(), found.content.numpy()),
+    }
+
+
+def readable_share(code: np.ndarray, target: np.ndarray) -> float | None:
+    """R² of the better of a linear and a tree reader that guess `target` from `code`."""
+    trees = ExtraTreesRegressor(40, min_samples_leaf=3, max_features="sqrt", random_state=0)
+    shares = [explained(target, _guess(r, code, target)) for r in (RidgeCV(_PENALTIES), trees)]
+    return None if None in shares else max(0.0, *(share or 0.0 for share in shares))
+
+
+def readable_accuracy(code: np.ndarray, classes: np.ndarray) -> float:
+    """Accuracy of the better of a linear and a tree reader that guess `classes` from `code`."""
+    readers = (RidgeClassifierCV(_PENALTIES), ExtraTreesClassifier(60, random_state=0))
+    return max(float((_guess(reader, code, classes) == classes).mean()) for reader in readers)
+
+
+def _guess(reader: BaseEstimator, code: np.ndarray, target: np.ndarray) -> np.ndarray:
+    folds = KFold(4, shuffle=True, random_state=0)
+    return cross_val_predict(reader, code.astype(np.float64), target, cv=folds)

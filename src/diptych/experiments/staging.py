@@ -1,0 +1,47 @@
+"""Made-up style pictures: a real picture's subject, put in chosen places on its own ground."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+
+class Cutout(NamedTuple):
+    subject: Image.Image
+    """RGBA, cropped to the subject."""
+
+    ground: Image.Image
+    clarity: float
+    """How plainly the subject stands out, to choose among pictures by."""
+
+
+def cut_out(pixels: np.ndarray) -> Cutout:
+    """Split an (H, W, 3) picture. The subject is the largest patch unlike the border's colour."""
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    colour = np.median(border, 0)
+    unlike = ndimage.gaussian_filter(np.linalg.norm(pixels - colour, axis=2), 0.7)
+    patches, _ = ndimage.label(unlike >= np.quantile(unlike, 0.98) / 2)
+    largest = 1 + np.bincount(patches.ravel())[1:].argmax()
+    mask = ndimage.binary_fill_holes(patches == largest)
+
+    alpha = (255 * ndimage.gaussian_filter(mask.astype(float), 0.5)).astype(np.uint8)
+    layer = Image.fromarray(np.dstack([pixels, alpha]))
+    plain = np.where(ndimage.binary_dilation(patches > 0, iterations=2)[..., None], colour, pixels)
+    ground = ndimage.gaussian_filter(plain, (2, 2, 0)).round().astype(np.uint8)
+    cut_off = mask[[0, -1]].any() or mask[:, [0, -1]].any()
+    alone = mask.sum() / (patches > 0).sum()
+    clarity = 0.0 if cut_off else alone * (unlike[mask].mean() - 2 * unlike[~mask].mean())
+    return Cutout(layer.crop(layer.getbbox()), Image.fromarray(ground), float(clarity))
+
+
+def stage(cutout: Cutout, places: Sequence[tuple[float, float]], size: float = 0.42) -> Image.Image:
+    """The ground with a subject centred at each (x, y). All are in units of the picture's side."""
+    picture, side = cutout.ground.copy(), cutout.ground.width
+    scale = size * side / max(cutout.subject.size)
+    width, height = (max(1, round(length * scale)) for length in cutout.subject.size)
+    subject = cutout.subject.resize((width, height), Image.Resampling.LANCZOS)
+    for x, y in places:
+        picture.paste(subject, (round(x * side - width / 2), round(y * side - height / 2)), subject)
+    return picture

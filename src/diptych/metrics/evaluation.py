@@ -1,0 +1,156 @@
+"""`diptych.evaluate`: choose the two sides, score them, and record how."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+import diptych
+from diptych.data import DataOptions, Prepared, open_dataset, prepare
+from diptych.devices import choose_device
+from diptych.errors import DataError, UsageError
+from diptych.metrics.extractors import classifier_named
+from diptych.metrics.names import choose_metrics
+from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures, shuffled
+from diptych.metrics.scoring import FEWEST, Scoring
+from diptych.networks.text import texts_of
+from diptych.pipeline import Model, load
+from diptych.prompts import check_count
+from diptych.storage import cache_folder
+
+DEFAULT_SAMPLES = 1_000
+_USUAL_REAL = 2_000
+
+
+class Evaluation(dict[str, float]):
+    """Scores by name, with their standard `errors` and the `protocol` that they were taken by."""
+
+    errors: dict[str, float]
+    protocol: dict[str, Any]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return dict(self)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"scores": self.scores, "errors": self.errors, "protocol": self.protocol}
+
+
+def evaluate(
+    data: str | Path,
+    model: Model | str | Path | None = None,
+    *,
+    pictures: str | Path | None = None,
+    metrics: str | Iterable[str] | None = None,
+    samples: int | None = None,
+    split: Literal["test", "train", "all"] = "test",
+    size: int = 64,
+    seed: int = 0,
+    extractor: str = "inception",
+    options: DataOptions | None = None,
+    device: str | None = None,
+) -> Evaluation:
+    """Score a model, or a folder of `pictures`, against a data set. See `docs/scores.md`.
+
+    Args:
+        data: the real pictures.
+        model: loaded, or anything that `load` takes. By default `flowers`.
+        pictures: a folder to score in place of a model.
+        metrics: their names, or `all`, `paper` or `default`.
+        samples: how many pictures to score. By default 1,000 from a model, and all of a folder.
+        split: which real pictures. The default is the held-out ones.
+        size: the side in pixels at which both sides are compared.
+        seed: that of a model's first sample.
+        extractor: `inception`, or `inception-2015`.
+        options: how to read `data`, where its files leave a choice.
+    """
+    chosen, classifier = choose_metrics(metrics), classifier_named(extractor)
+    hardware = choose_device(device)
+    if model is not None and pictures is not None:
+        raise UsageError("Both a model and a folder of pictures are given. Choose one.")
+    if samples is not None and samples < FEWEST:
+        raise UsageError(f"samples is {samples}. No score is sound on fewer than {FEWEST}.")
+    check_count(samples or 0)
+    if pictures is None:
+        model = model if isinstance(model, Model) else load(model or "flowers", device=device)
+        samples = samples or DEFAULT_SAMPLES
+    assert model is None or isinstance(model, Model)
+
+    prepared = _prepare(data, options, size, need_captions=model is not None)
+    order = shuffled(prepared.rows(split))
+    count = len(order) if samples is None else min(len(order), max(samples, _USUAL_REAL))
+    real = StoredPictures(prepared, np.sort(order[:count]), "real pictures")
+    more = "Use a larger data set." if split == "all" else "Try --split all."
+    _require_enough(real, f"The {split} split of {prepared.dataset.name}", more)
+
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="scoring-", dir=cache_folder()) as scratch:
+        if model is None:
+            drawn, source = _folder(pictures, size, samples)
+        else:
+            # Captions come from pictures other than the real side's, for as long as there are any.
+            rows = np.resize(np.roll(order, -count), samples or 0)
+            drawn, source = _samples(model, prepared, rows, seed, Path(scratch))
+        scoring = Scoring(real, drawn, model, classifier, hardware)
+        left_out = {name: why for name in chosen if (why := scoring.obstacle(name))}
+        for name in left_out.keys() & {name for name, named in chosen.items() if named}:
+            raise DataError(f"Cannot score {name}: {left_out[name]}. Leave it out of the metrics.")
+        found = {k: v for m in chosen if m not in left_out for k, v in scoring.score(m).items()}
+
+    result = Evaluation({name: estimate.value for name, estimate in found.items()})
+    result.errors = {name: estimate.error for name, estimate in found.items()}
+    result.protocol = {
+        "data": prepared.dataset.name,
+        "data_fingerprint": prepared.fingerprint[:32],
+        "split": split,
+        "real_pictures": len(real),
+        "samples": len(drawn),
+        **source,
+        "size": size,
+        "framing": f"as it is if {size} px; else bicubic to {size * 76 // 64}, centre {size} crop",
+        **scoring.protocol,
+        "errors": "one standard error, from the choice of pictures",
+        "left_out": left_out,
+        "diptych": diptych.__version__,
+    }
+    return result
+
+
+def _prepare(data: Any, options: DataOptions | None, size: int, need_captions: bool) -> Prepared:
+    prepared = prepare(
+        open_dataset(data, options or DataOptions(), need_captions=need_captions), size
+    )
+    prepared.report_skipped()
+    return prepared
+
+
+def _require_enough(side: PictureSet, name: str, step: str) -> None:
+    if len(side) < FEWEST:
+        raise DataError(
+            f"{name} has {len(side)} usable pictures, and no score is sound on fewer than "
+            f"{FEWEST}. {step}"
+        )
+
+
+def _folder(folder: Any, size: int, samples: int | None) -> tuple[PictureSet, dict[str, Any]]:
+    prepared = _prepare(folder, None, size, need_captions=False)
+    drawn = StoredPictures(prepared, np.sort(shuffled(prepared.rows("all"))[:samples]), "pictures")
+    _require_enough(drawn, str(folder), "Add more.")
+    return drawn, {"pictures": prepared.dataset.name}
+
+
+def _samples(
+    model: Model, data: Prepared, rows: np.ndarray, seed: int, scratch: Path
+) -> tuple[PictureSet, dict[str, Any]]:
+    """As in HDGAN, a picture's first caption stands for it; if it comes again, its next one."""
+    rounds = np.arange(len(rows)) // len(np.unique(rows))
+    texts, captions = [], []
+    for row, turn in zip(rows, rounds.tolist(), strict=True):
+        example = data.examples[row]
+        choices = texts_of(example, model.config.text)
+        texts.append(choices[turn % len(choices)])
+        captions.append(example.captions[turn % len(example.captions)] if example.captions else "")
+    source = {"model": model.name, "model_size": model.size, "seed": seed, "styles": "sampled"}
+    return DrawnPictures(model, texts, captions, seed, data.size, scratch), source

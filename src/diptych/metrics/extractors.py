@@ -1,0 +1,183 @@
+"""The frozen networks that turn pictures and captions into features. All run in float32, so that
+a score does not depend on the machine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from diptych.errors import ModelError, UsageError
+from diptych.hub import fetch
+from diptych.networks.backbone import Backbone, imagenet_input
+from diptych.networks.pretrained import identity, load_weights
+from diptych.networks.text import load_tokenizer
+from diptych.pixels import to_tensor
+
+
+class Extractor(ABC):
+    """Features of pictures."""
+
+    batch = 8
+    preparation: str
+    """What is done to a picture on its way in."""
+
+    identity: dict[str, str]
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+
+    @property
+    def protocol(self) -> dict[str, str]:
+        return self.identity | {"input": self.preparation}
+
+    @torch.no_grad()
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        """(B, H, W, 3) uint8 to (B, D) float32."""
+        return self._features(to_tensor(pixels, self.device)).cpu().numpy()
+
+    @abstractmethod
+    def _features(self, pictures: Tensor) -> Tensor: ...
+
+
+class Classifier(Extractor):
+    """An extractor with an ImageNet head, for the Inception score."""
+
+    head: nn.Linear
+
+    @torch.no_grad()
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        return (
+            self.head(torch.tensor(features, dtype=torch.float32, device=self.device)).cpu().numpy()
+        )
+
+
+class Inception(Classifier):
+    """torchvision's Inception-v3 weights, through timm."""
+
+    repo = "timm/inception_v3.tv_in1k"
+    preparation = "[-1, 1], bilinear to 299"
+
+    def __init__(self, device: torch.device) -> None:
+        import timm
+
+        super().__init__(device)
+        weights = load_weights(self.repo, lambda name: not name.startswith("AuxLogits"))
+        self.identity = identity(self.repo, weights)
+        with torch.device("meta"):
+            network: Any = timm.create_model("inception_v3")
+        network.load_state_dict(weights, assign=True)
+        self.head, network.fc = network.fc.to(device), nn.Identity()
+        for unit in network.eval().modules():
+            if isinstance(unit, timm.layers.ConvNormAct):
+                unit.conv = nn.utils.fuse_conv_bn_eval(unit.conv, unit.bn)
+                unit.bn = nn.ReLU(inplace=True)  # timm keeps the activation inside the norm
+        self.network = network.to(device, memory_format=torch.channels_last)
+
+    def _features(self, pictures: Tensor) -> Tensor:
+        return self.network(F.interpolate(pictures, size=299, mode="bilinear"))
+
+
+class Inception2015(Classifier):
+    """The 2015 TensorFlow weights behind most published FIDs, through torch-fidelity."""
+
+    preparation = "torch-fidelity's: TensorFlow 1's bilinear to 299, (x − 128) / 128"
+
+    def __init__(self, device: torch.device) -> None:
+        from torch_fidelity import feature_extractor_inceptionv3 as source
+
+        super().__init__(device)
+        try:
+            self.network = source.FeatureExtractorInceptionV3("inception", ["2048"], verbose=True)
+        except Exception as error:  # a failed download, or a damaged file in torch's cache
+            raise ModelError(
+                f"Cannot get the 2015 Inception weights ({error}). Download "
+                f"{source.URL_INCEPTION_V3} into {Path(torch.hub.get_dir(), 'checkpoints')}."
+            ) from None
+        self.identity = identity("pt_inception-2015-12-05", self.network.state_dict())
+        self.head = self.network.to(device).fc
+        self.head.register_parameter("bias", None)  # as in the original Inception score
+
+    def _features(self, pictures: Tensor) -> Tensor:
+        return self.network(((pictures + 1) * 127.5).round().to(torch.uint8))[0]
+
+
+class Dino(Extractor):
+    """DINOv2's class token. It learned without ImageNet's labels, and no recipe trains on it."""
+
+    repo = "facebook/dinov2-small"
+    preparation = "bicubic to 224, ImageNet's mean and deviation"
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__(device)
+        self.network, self.identity = _load_transformer(self.repo, device)
+
+    def _features(self, pictures: Tensor) -> Tensor:
+        enlarged = F.interpolate(pictures, size=224, mode="bicubic").clamp(-1, 1)
+        return self.network(imagenet_input(enlarged)).pooler_output
+
+
+class Likeness(Extractor):
+    """Coarse ResNet-18 maps: cheap enough for a whole training set, and alike for two crops of
+    one picture, but not for two pictures of one kind."""
+
+    batch = 64
+    preparation = "64 px; third stage, pooled to 2×2, of length 1"
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__(device)
+        self.backbone = Backbone(device)
+        self.identity = self.backbone.identity
+
+    def _features(self, pictures: Tensor) -> Tensor:
+        pictures = F.interpolate(pictures, size=64, mode="bilinear", antialias=True)
+        return F.normalize(F.avg_pool2d(self.backbone(pictures)[-1], 2).flatten(1))
+
+
+class CaptionReader:
+    """Sentence features from a text model that no recipe trains on."""
+
+    repo = "sentence-transformers/all-mpnet-base-v2"
+    batch = 32
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.network, self.identity = _load_transformer(self.repo, device)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        tokenizer = load_tokenizer(self.repo)
+        tokenizer.enable_padding(pad_id=self.network.config.pad_token_id)
+        tokenizer.enable_truncation(self.network.config.max_position_embeddings - 2)
+        return tokenizer
+
+    @torch.no_grad()
+    def __call__(self, captions: Sequence[str]) -> Iterator[np.ndarray]:
+        """Mean-pooled features, in batches. It is quickest on captions sorted by length."""
+        for start in range(0, len(captions), self.batch):
+            tokens = self._tokenizer.encode_batch(captions[start : start + self.batch])
+            ids = torch.tensor([t.ids for t in tokens], device=self.device)
+            mask = torch.tensor([t.attention_mask for t in tokens], device=self.device)
+            states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
+            yield F.normalize((states * mask[..., None]).sum(1)).cpu().numpy()
+
+
+CLASSIFIERS = {"inception": Inception, "inception-2015": Inception2015}
+
+
+def classifier_named(name: str) -> type[Classifier]:
+    if name not in CLASSIFIERS:
+        raise UsageError(f"There is no extractor '{name}'. Use one of: {', '.join(CLASSIFIERS)}.")
+    return CLASSIFIERS[name]
+
+
+def _load_transformer(repo: str, device: torch.device) -> tuple[Any, dict[str, str]]:
+    from transformers import AutoModel
+
+    found = identity(repo, load_weights(repo, lambda name: True))
+    return AutoModel.from_pretrained(fetch(repo, "config.json").parent).eval().to(device), found

@@ -1,0 +1,111 @@
+"""The two sides of a comparison: real pictures from a prepared set, and a model's samples."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from diptych.data import Prepared
+from diptych.data.sources import Frame
+from diptych.metrics.extractors import Extractor
+from diptych.metrics.features import Features, write_rows
+from diptych.networks.text import Text
+from diptych.pipeline import Model
+from diptych.progress import track
+from diptych.storage import atomic, cache_folder
+
+_DRAWN_AT_ONCE = 256
+
+
+class PictureSet(ABC):
+    """Pictures at the scoring size, each with the caption that it should show, or ""."""
+
+    label: str
+    captions: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.captions)
+
+    @abstractmethod
+    def pixels(self, picks: slice) -> np.ndarray:
+        """uint8 (n, size, size, 3)."""
+
+    @abstractmethod
+    def _file(self, name: str) -> Path:
+        """Where to keep the features of that name."""
+
+    def batches(self, size: int, label: str) -> Iterator[np.ndarray]:
+        for start in track(range(0, len(self), size), f"{label}, {self.label}"):
+            yield self.pixels(slice(start, start + size))
+
+    def features(self, extractor: Extractor, mirrored: bool = False) -> Features:
+        """Worked out on the first call only."""
+        path = self._file(digest(extractor.protocol, mirrored))
+        if not path.exists():
+            batches = self.batches(extractor.batch, type(extractor).__name__)
+            with atomic(path) as partial:
+                write_rows(
+                    partial, (extractor(np.flip(b, 2).copy() if mirrored else b) for b in batches)
+                )
+        return Features.stored(path, len(self))
+
+
+class StoredPictures(PictureSet):
+    """Rows of a prepared set. Their features stay in the cache for later commands."""
+
+    def __init__(self, data: Prepared, rows: np.ndarray, label: str) -> None:
+        self.data, self.rows, self.label = data, rows, label
+        self.captions = [next(iter(data.examples[row].captions), "") for row in rows]
+
+    def pixels(self, picks: slice) -> np.ndarray:
+        return self.data.centre(self.rows[picks])
+
+    def _file(self, name: str) -> Path:
+        key = digest(name, self.data.pixel_digest, self.data.size, self.rows.tolist())
+        return cache_folder() / "features" / f"{key}.f32"
+
+
+class DrawnPictures(PictureSet):
+    """A model's picture i is what `generate` gives for text i and `seed + i`. The pictures are
+    framed just as their PNG files would be, and kept in `scratch`."""
+
+    label = "samples"
+
+    def __init__(
+        self,
+        model: Model,
+        texts: Sequence[Text],
+        captions: Sequence[str],
+        seed: int,
+        size: int,
+        scratch: Path,
+    ) -> None:
+        self.captions, self.size, self.scratch = captions, size, scratch
+        frame = Frame(size)
+        inner = slice(frame.margin, frame.margin + size)
+        with (scratch / "pixels").open("wb") as file:
+            for start in track(range(0, len(texts), _DRAWN_AT_ONCE), "Drawing samples"):
+                some = texts[start : start + _DRAWN_AT_ONCE]
+                seeds = range(seed + start, seed + start + len(some))
+                drawn = model.decode(model.sample_styles(seeds), model.encode_text(some, seeds))
+                file.writelines(frame.hold(picture)[inner, inner].tobytes() for picture in drawn)
+
+    def pixels(self, picks: slice) -> np.ndarray:
+        shape = (len(self), self.size, self.size, 3)
+        return np.array(np.memmap(self.scratch / "pixels", np.uint8, "r", shape=shape)[picks])
+
+    def _file(self, name: str) -> Path:
+        return self.scratch / name
+
+
+def digest(*parts: object) -> str:
+    """A file name for what `parts` describe."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def shuffled(rows: np.ndarray) -> np.ndarray:
+    """`rows` in a fixed order that is blind to class, so that the first n are a fair sample."""
+    return np.random.default_rng(0).permutation(rows)

@@ -1,0 +1,179 @@
+"""Each metric of one comparison, with what it adds to the protocol."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from diptych.metrics import distribution
+from diptych.metrics.copying import CONTROL_SHARE, measure_copying
+from diptych.metrics.estimate import Estimate, mean_of
+from diptych.metrics.extractors import CaptionReader, Classifier, Dino, Likeness
+from diptych.metrics.features import Features
+from diptych.metrics.kid import kernel_distance
+from diptych.metrics.picture_sets import PictureSet, StoredPictures, shuffled
+from diptych.metrics.similarity import CANDIDATES, DistanceModel
+from diptych.pictures import read_square
+from diptych.pipeline import Model
+
+FEWEST = 10
+"""Pictures on each side. No score means anything with fewer."""
+
+Scores = dict[str, Estimate]
+
+
+class Scoring:
+    """`drawn` against `real`. `model` is what drew them, if that is known."""
+
+    def __init__(
+        self,
+        real: StoredPictures,
+        drawn: PictureSet,
+        model: Model | None,
+        classifier: type[Classifier],
+        device: torch.device,
+    ) -> None:
+        self.real, self.drawn, self.model, self.data = real, drawn, model, real.data
+        self._classifier, self.device = classifier, device
+        self.protocol: dict[str, Any] = {}
+        self._methods: dict[str, Callable[[], Scores]] = {
+            "fid": lambda: {"fid": distribution.frechet_distance(*self._inception_features)},
+            "kid": lambda: {"kid": kernel_distance(*self._inception_features)},
+            "is": self._inception_score,
+            "precision": lambda: {"precision": self._coverage[0]},
+            "recall": lambda: {"recall": self._coverage[1]},
+            "reconstruction": self._reconstruction,
+            "copying": self._copying,
+            "dino": self._dino,
+            "is_fitted": self._fitted_inception_score,
+            "similarity": lambda: self._text_match("similarity", 0),
+            "retrieval": lambda: self._text_match("retrieval", 1),
+        }
+
+    def score(self, metric: str) -> Scores:
+        """The metric, and any figures that it is to be read beside."""
+        return self._methods[metric]()
+
+    def obstacle(self, metric: str) -> str | None:
+        """Why `metric` cannot be had here, if it cannot."""
+        if metric == "reconstruction" and self.model is None:
+            return "it needs a model, not a folder of pictures"
+        if metric == "copying" and len(self.data.rows("test")) < FEWEST:
+            return f"its control needs {FEWEST} held-out pictures"
+        if metric == "is_fitted" and (None in self._labels or len(set(self._labels)) < 2):
+            return "it needs real pictures of two classes or more"
+        if metric in ("similarity", "retrieval"):
+            if not all(example.captions for example in self.data.examples):
+                return "it needs a caption for every real picture"
+            if not all(self.drawn.captions):
+                return "it needs a caption for every scored picture, beside it or as its PNG prompt"
+            if len(set(self.real.captions)) < 2:
+                return "it needs different captions"
+        return None
+
+    @cached_property
+    def _inception(self) -> Classifier:
+        extractor = self._classifier(self.device)
+        self.protocol["extractor"] = extractor.protocol
+        return extractor
+
+    @property
+    def _inception_features(self) -> tuple[Features, Features]:
+        return self.real.features(self._inception), self.drawn.features(self._inception)
+
+    @cached_property
+    def _labels(self) -> list[str | None]:
+        return [self.data.examples[row].label for row in self.real.rows]
+
+    def _inception_score(self) -> Scores:
+        splits = distribution.inception_splits(len(self.drawn))
+        self.protocol["is"] = {"classifier": "the extractor's ImageNet head", "splits": splits}
+        drawn = self.drawn.features(self._inception)
+        return {"is": distribution.inception_score(drawn, self._inception.logits)}
+
+    def _fitted_inception_score(self) -> Scores:
+        from sklearn.linear_model import LogisticRegression
+
+        real, drawn = self._inception_features
+        picks = shuffled(np.arange(len(real)))[: distribution.MOST_FOR_COVERAGE]
+        head = LogisticRegression(max_iter=500).fit(
+            real[picks].read(), np.array(self._labels)[picks]
+        )
+
+        def logits(features: np.ndarray) -> np.ndarray:
+            return np.log(head.predict_proba(features).clip(1e-30))
+
+        self.protocol["is_fitted"] = {
+            "classifier": "logistic regression on the extractor's features, fitted to the real "
+            "pictures' classes: a stand-in for the paper's fine-tuned Inception",
+            "classes": len(head.classes_),
+            "splits": distribution.inception_splits(len(drawn)),
+        }
+        return {"is_fitted": distribution.inception_score(drawn, logits)}
+
+    @cached_property
+    def _coverage(self) -> tuple[Estimate, Estimate]:
+        self.protocol["precision_recall"] = {
+            "neighbours": distribution.NEIGHBOURS,
+            "most_pictures_a_side": distribution.MOST_FOR_COVERAGE,
+        }
+        return distribution.precision_and_recall(*self._inception_features)
+
+    def _dino(self) -> Scores:
+        dino = Dino(self.device)
+        self.protocol["dino"] = dino.protocol
+        sides = (side.features(dino) for side in (self.real, self.drawn))
+        return {"dino": distribution.frechet_distance(*sides)}
+
+    def _reconstruction(self) -> Scores:
+        assert self.model is not None
+        errors = []
+        for pixels in self.real.batches(64, "Reconstructing"):
+            rebuilt = self.model.reconstruct([Image.fromarray(picture) for picture in pixels])
+            squares = np.stack([read_square(picture, self.data.size) for picture in rebuilt])
+            errors.append(np.abs(squares.astype(np.float32) - pixels).mean((1, 2, 3)) / 255)
+        self.protocol["reconstruction"] = "mean absolute error of the real pictures, in [0, 1]"
+        return {"reconstruction": mean_of(np.concatenate(errors))}
+
+    def _copying(self) -> Scores:
+        likeness = Likeness(self.device)
+        training = StoredPictures(self.data, self.data.rows("train"), "training pictures")
+        control = np.sort(shuffled(self.data.rows("test"))[:2000])
+        held_out = StoredPictures(self.data, control, "held-out pictures")
+        drawn, others = (
+            [side.features(likeness, mirrored) for mirrored in (False, True)]
+            for side in (self.drawn, held_out)
+        )
+        found = measure_copying(drawn, others, training.features(likeness))
+        self.protocol["copying"] = likeness.protocol | {
+            "training_pictures": len(training),
+            "control_pictures": len(held_out),
+            "control_share": CONTROL_SHARE,
+        }
+        return {
+            "copying": found.share,
+            "copying_distance": found.distance,
+            "copying_distance_real": found.control_distance,
+        }
+
+    def _text_match(self, name: str, index: int) -> Scores:
+        drawn, real = self._judged
+        return {name: drawn[index], f"{name}_real": real[index]}
+
+    @cached_property
+    def _judged(self) -> list[tuple[Estimate, Estimate]]:
+        judge = DistanceModel(self.data, self._inception, CaptionReader(self.device))
+        strangers = np.intersect1d(judge.kept_back, self.real.rows)
+        strangers = strangers if len(strangers) >= FEWEST else np.sort(judge.kept_back)[:2000]
+        sides = (self.drawn, StoredPictures(self.data, strangers, "real pictures kept back"))
+        judged = [judge.judge(side, self.real.captions) for side in sides]
+        self.protocol["distance_model"] = judge.protocol | {
+            "real_pictures_judged": len(strangers),
+            "retrieval_candidates": min(CANDIDATES, len(set(self.real.captions))),
+            "similarity_deviation": judged[0][2],
+            "similarity_real_deviation": judged[1][2],
+        }
+        return [found[:2] for found in judged]

@@ -1,0 +1,126 @@
+"""Visual-semantic similarity: how well pictures fit their captions, by HDGAN's distance model.
+
+Two linear maps take frozen picture and caption features to one space, where a cosine is the score.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from diptych.data import Prepared
+from diptych.metrics.estimate import Estimate, mean_of
+from diptych.metrics.extractors import CaptionReader, Extractor
+from diptych.metrics.features import Features, write_rows
+from diptych.metrics.picture_sets import PictureSet, StoredPictures, digest, shuffled
+from diptych.progress import track
+from diptych.storage import atomic, cache_folder
+from diptych.tensor_files import read_tensors, write_tensors
+
+CANDIDATES = 100
+_MOST_PICTURES, _CAPTIONS_EACH, _KEPT_BACK = 2_000, 3, 5
+_SPACE, _MARGIN, _BATCH, _RATE, _STEPS = 512, 0.2, 32, 2e-4, 3_000
+
+
+def ranking_loss(cosines: Tensor) -> Tensor:
+    """Σ over i ≠ j of max(0, 0.2 − s_ii + s_ij) + max(0, 0.2 − s_jj + s_ij), for (B, B) cosines."""
+    matched = cosines.diagonal()
+    both = F.relu(_MARGIN - matched[:, None] + cosines) + F.relu(_MARGIN - matched + cosines)
+    return both.sum() - both.diagonal().sum()
+
+
+def fit_distance_model(pictures: Tensor, captions: Tensor, owned: Tensor) -> dict[str, Tensor]:
+    """Fit both maps. Row i of the (N, K) `owned` lists the rows of `captions` for picture i."""
+    random = torch.Generator().manual_seed(0)
+    weights = {}
+    for side, features in (("picture", pictures), ("caption", captions)):
+        spread = (6 / (features.shape[1] + _SPACE)) ** 0.5
+        weights[f"{side}.weight"] = spread * torch.randn(
+            _SPACE, features.shape[1], generator=random
+        )
+        weights[f"{side}.bias"] = torch.zeros(_SPACE)
+    adam = torch.optim.Adam(
+        [w.requires_grad_() for w in weights.values()], _RATE, betas=(0.5, 0.999), fused=True
+    )
+    halving = torch.optim.lr_scheduler.StepLR(adam, _STEPS // 5, 0.5)
+    with torch.enable_grad():
+        for _ in track(range(_STEPS), "Fitting the distance model"):
+            rows = torch.randperm(len(pictures), generator=random)[:_BATCH]
+            said = owned[rows, torch.randint(owned.shape[1], rows.shape, generator=random)]
+            seen = _place(weights, "picture", pictures[rows])
+            ranking_loss(seen @ _place(weights, "caption", captions[said]).T).backward()
+            adam.step()
+            adam.zero_grad()
+            halving.step()
+    return {name: weight.detach() for name, weight in weights.items()}
+
+
+def _place(weights: dict[str, Tensor], side: str, features: Tensor) -> Tensor:
+    return F.normalize(F.linear(features, weights[f"{side}.weight"], weights[f"{side}.bias"]))
+
+
+class DistanceModel:
+    """Fitted once for a data set, on both its splits as in the paper, and cached.
+
+    A fifth of each split is kept back, so that real pictures are judged as strangers too.
+    """
+
+    def __init__(self, data: Prepared, extractor: Extractor, reader: CaptionReader) -> None:
+        self.extractor, self.reader = extractor, reader
+        splits = [shuffled(data.rows(split)) for split in ("train", "test")]
+        self.kept_back = np.concatenate([rows[::_KEPT_BACK] for rows in splits])
+        rows = np.sort(shuffled(np.setdiff1d(data.rows("all"), self.kept_back))[:_MOST_PICTURES])
+        self.protocol = {
+            "picture_features": extractor.identity["repo"],
+            "caption_features": reader.identity["repo"],
+            "fitted_on_pictures": len(rows),
+            "captions_each": _CAPTIONS_EACH,
+            "steps": _STEPS,
+        }
+        key = digest(data.fingerprint, extractor.protocol, reader.identity, self.protocol)
+        path = cache_folder() / "distance-models" / f"{key}.safetensors"
+        if not path.exists():
+            pictures = StoredPictures(data, rows, "pictures to fit on").features(extractor)
+            lists = (data.examples[row].captions for row in rows)
+            said = [
+                captions[k % len(captions)] for captions in lists for k in range(_CAPTIONS_EACH)
+            ]
+            captions, places = self._read(said)
+            arrays = (pictures.read(), captions.read(), places.reshape(len(rows), -1))
+            write_tensors(path, fit_distance_model(*map(torch.from_numpy, arrays)))
+        self.weights = read_tensors(path)[0]
+
+    def judge(
+        self, pictures: PictureSet, others: Sequence[str]
+    ) -> tuple[Estimate, Estimate, float]:
+        """The mean cosine of each picture with its caption; how often that caption ranks first
+        against different ones drawn from `others`; and the cosines' standard deviation."""
+        captions, places = self._read([*pictures.captions, *others])
+        said = torch.cat([self._placed("caption", block) for block in captions.blocks()])
+        own, rivals = places[: len(pictures)], np.unique(places[len(pictures) :])
+        random, cosines, firsts = np.random.default_rng(0), [], []
+        blocks = pictures.features(self.extractor).blocks()
+        seen = (row for block in blocks for row in self._placed("picture", block))
+        for picture, caption in zip(seen, own, strict=True):
+            drawn = random.permutation(rivals[rivals != caption])[: CANDIDATES - 1]
+            scores = said[np.append(caption, drawn)] @ picture
+            cosines.append(float(scores[0]))
+            firsts.append(bool((scores[1:] < scores[0]).all()))
+        return mean_of(np.array(cosines)), mean_of(np.array(firsts)), float(np.std(cosines))
+
+    def _placed(self, side: str, block: np.ndarray) -> Tensor:
+        return _place(self.weights, side, torch.from_numpy(block).float())
+
+    def _read(self, captions: Sequence[str]) -> tuple[Features, np.ndarray]:
+        """The features of the distinct `captions`, and the row that each caption has there."""
+        distinct = sorted(set(captions), key=lambda caption: (len(caption), caption))
+        path: Path = cache_folder() / "features" / f"{digest(self.reader.identity, distinct)}.f32"
+        if not path.exists():
+            with atomic(path) as partial:
+                batches = -(-len(distinct) // self.reader.batch)
+                write_rows(partial, track(self.reader(distinct), "Reading captions", batches))
+        row_of = {caption: row for row, caption in enumerate(distinct)}
+        return Features.stored(path, len(distinct)), np.array([row_of[c] for c in captions])
