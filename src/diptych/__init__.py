@@ -1,1 +1,59 @@
-"""Diptych."""
+"""Diptych: a sentence decides what is drawn, and a picture decides how it is laid out.
+
+Names load on first use, so that importing the package does not import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from diptych.errors import DataError, DiptychError, ModelError, RunError, UsageError
+
+if TYPE_CHECKING:
+    from diptych.codes_file import load_codes, save_codes
+    from diptych.data import inspect
+    from diptych.experiments.diagnosis import diagnose
+    from diptych.metrics.evaluation import evaluate
+    from diptych.networks.base import Codes
+    from diptych.pipeline import Model, load
+    from diptych.training.launch import train
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Codes": "networks.base",
+    "Model": "pipeline",
+    "diagnose": "experiments.diagnosis",
+    "evaluate": "metrics.evaluation",
+    "inspect": "data",
+    "load": "pipeline",
+    "load_codes": "codes_file",
+    "save_codes": "codes_file",
+    "train": "training.launch",
+}
+
+__all__ = [
+    "Codes",
+    "DataError",
+    "DiptychError",
+    "Model",
+    "ModelError",
+    "RunError",
+    "UsageError",
+    "diagnose",
+    "evaluate",
+    "inspect",
+    "load",
+    "load_codes",
+    "save_codes",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
