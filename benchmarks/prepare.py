@@ -65,11 +65,11 @@ def write_set(folder: Path, layout: str, count: int) -> None:
             pq.write_table(pa.Table.from_pylist(rows), folder / f"{number:05d}.parquet")
 
 
-def measure(data: str) -> tuple[int, float, float]:
-    """Pictures, seconds, and the process's peak memory in MB."""
-    start = time.perf_counter()
+def measure(data: str) -> tuple[int, str, float]:
+    """Pictures, seconds on the clock and of CPU time, and the process's peak memory in MB."""
+    start, cpu = time.perf_counter(), time.process_time()
     count = len(prepare(open_dataset(data), 64).examples)
-    seconds = time.perf_counter() - start
+    seconds = f"{time.perf_counter() - start:.1f} s (CPU {time.process_time() - cpu:.1f} s)"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return count, seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
@@ -93,7 +93,7 @@ def main() -> None:
                 in_fresh_process(write_set, Path(data), arguments.layout, wanted)
             count, cold, peak = in_fresh_process(measure, data)
             _, warm, _ = in_fresh_process(measure, data)
-        print(f"{count:,} pictures: cold {cold:.1f} s, warm {warm:.1f} s, peak {peak:.0f} MB")
+        print(f"{count:,} pictures: cold {cold}, warm {warm}, peak {peak:.0f} MB")
 
 
 if __name__ == "__main__":

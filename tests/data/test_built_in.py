@@ -47,6 +47,15 @@ def test_garden_shapes_and_colours_are_distinct():
     assert min(math.dist(a, b) for a, b in itertools.combinations(colours, 2)) > 70
 
 
+def test_a_folder_named_like_a_built_in_set_is_not_passed_over_silently(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(write(tmp_path, {"garden/a.png": 0, "garden/a.txt": "mine"}))
+    assert open_dataset("garden").format == "garden"
+    assert "./garden" in capsys.readouterr().err
+    assert open_dataset("./garden").format == "sidecar"
+
+
 def digits(folder, part, count, pack=gzip.compress, ending=".gz"):
     images = np.zeros((count, 28, 28), np.uint8)
     images[:, 10:18, 10:18] = 255

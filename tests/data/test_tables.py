@@ -28,6 +28,7 @@ FORMS = {
     "bom and crlf": ("metadata.csv", ("\ufefffile_name,text\n" + ROWS).replace("\n", "\r\n")),
     "blank rows": ("metadata.csv", "\nfile_name,text\n,\n\n" + ROWS + ",\n"),
     "title": ("metadata.csv", "Image, text and more\n\nFile Name,Caption\n" + ROWS),
+    "spaces at line ends": ("metadata.csv", ("image, text\n" + ROWS).replace("\n", "  \n")),
     "no header": ("metadata.csv", ROWS),
     "other language": ("metadata.csv", "Bild,Beschreibung\n" + ROWS),
     "joined files": ("metadata.csv", "image,prompt\n" + ROWS + "image,prompt\n"),
@@ -56,6 +57,15 @@ FORMS = {
     "jsonl as json": ("metadata.json", LINES),
     "json list": ("metadata.json", json.dumps(RECORDS, indent=1)),
     "json object": ("captions.json", json.dumps(CLEAN, indent=1)),
+    "coco's form": (
+        "annotations.json",
+        json.dumps(
+            {
+                "images": [{"id": name, "file_name": name} for name in CLEAN],
+                "annotations": [{"image_id": n, "caption": c} for n in CLEAN for c in CLEAN[n]],
+            }
+        ),
+    ),
     "parquet": ("metadata.parquet", parquet(RECORDS)),
     "parquet, headers and rows": (
         "list.parquet",
@@ -79,6 +89,7 @@ def test_forms_read_like_the_clean_table_by_folder_and_by_file(tmp_path, form):
     ("name", "content", "message"),
     [
         ("metadata.csv", "image,text,prompt\na.png,x,y", "'text' or 'prompt'.*--caption-column"),
+        ("metadata.csv", "image,caption,caption_2\na.png,x,y", "--caption-column"),
         ("metadata.csv", "image,text,text\na.png,x,y", "--caption-column"),
         ("metadata.csv", "image,en,fr\na.png,x,y", "'image', 'en', 'fr'.*--caption-column"),
         ("metadata.csv", "old,new,text\na.png,a.png,x", "'old' or 'new'.*--picture-column"),
@@ -125,6 +136,16 @@ def test_each_faulty_row_is_named(tmp_path):
     }
     assert found.keys() == expected.keys()
     assert all(expected[path] in found[path] for path in found)
+
+
+def test_quotes_in_plain_tsv_are_text(tmp_path):
+    write(tmp_path, {"a.png": 0, "metadata.tsv": 'image\ttext\na.png\t"Stop" sign'})
+    assert captions(open_dataset(tmp_path)) == {"a.png": ('"Stop" sign',)}
+
+
+def test_a_stray_text_file_does_not_hide_the_table(tmp_path):
+    write(tmp_path, PICTURES | {"a.txt": "a note", "list.csv": ROWS})
+    assert captions(open_dataset(tmp_path)) == CLEAN
 
 
 def test_half_an_emoji_is_dropped(tmp_path):

@@ -32,7 +32,7 @@ from diptych.data.splits import split_named, with_held_out
 from diptych.data.tree import Tree, portable
 from diptych.errors import DataError
 from diptych.limits import TEXT_CHARACTERS
-from diptych.progress import track
+from diptych.progress import say, track
 
 READERS = (
     tables.IMAGEFOLDER,
@@ -47,6 +47,7 @@ READERS = (
     sidecar.READER,
     tables.PARQUET,
     tables.ANY_TABLE,
+    sidecar.SPARSE,
     folders.CLASSES,
     folders.PLAIN,
 )
@@ -68,6 +69,8 @@ def open_dataset(
     Without `need_captions`, pictures that have none are kept, and a PNG that carries the prompt
     it was drawn from has that as its caption, unless a file gives it another.
     """
+    if data in BUILT_IN and Path(data).exists():
+        say(f"Using the built-in set {data}. For the folder of that name, write ./{data}")
     if data == "garden":
         return garden.dataset()
     path = mnist.local_copy() if data == "mnist-cb" else Path(data).expanduser()

@@ -2,14 +2,17 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from diptych.data.files.table import Row, Table, plain_name
 from diptych.data.files.text import NOT_UTF8, read_text
 from diptych.errors import DataError
+from diptych.limits import TEXT_CHARACTERS
 from diptych.pictures import SUFFIXES
 
 _DELIMITERS = ",;\t|"
@@ -25,7 +28,7 @@ def read_delimited(path: str, known: Collection[str]) -> Table:
 
     Columns without a name are called by their number, from 1.
     """
-    text = read_text(path)
+    text = re.sub(r'" +\n', '"\n', read_text(path) + "\n")
     if "\0" in text:
         raise DataError(f"{path} is {NOT_UTF8}.")
     heads = {delimiter: _head(text, delimiter) for delimiter in _DELIMITERS}
@@ -43,10 +46,8 @@ def read_delimited(path: str, known: Collection[str]) -> Table:
     return Table(path, columns, rows)
 
 
-def _records(text: str, delimiter: str, *, strict: bool) -> Iterator[Record]:
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
+def _records(text: str, delimiter: str, **dialect: Any) -> Iterator[Record]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, **dialect)
     line = 1
     try:
         for raw in reader:
@@ -58,13 +59,17 @@ def _records(text: str, delimiter: str, *, strict: bool) -> Iterator[Record]:
         raise csv.Error(f"line {line}, cannot be read ({error})") from error
 
 
-def _strict_records(text: str, delimiter: str, path: str) -> Iterator[Record]:
+def _strict_records(text: str, delimiter: str, path: str) -> list[Record]:
     """Strict, since an open quote would otherwise swallow the rows after it without a word."""
     try:
-        yield from _records(text, delimiter, strict=True)
+        return list(_records(text, delimiter, strict=True))
     except csv.Error as error:
+        if delimiter == "\t":  # in plain TSV a quote is a character like any other
+            with suppress(csv.Error):
+                return list(_records(text, delimiter, quoting=csv.QUOTE_NONE))
         raise DataError(
-            f'{path}, {error}. Close its quotes, and write a quote inside quotes as "".'
+            f"{path}, {error}. Put quotes around the whole of a cell, write a quote inside them as "
+            f'"", and keep captions within the limit of {TEXT_CHARACTERS:,} characters.'
         ) from error
 
 
@@ -72,7 +77,7 @@ def _head(text: str, delimiter: str) -> list[Record]:
     """The first rows that this delimiter splits into two cells or more."""
     head = []
     with suppress(csv.Error):
-        records = _records(text[:_HEAD_CHARACTERS], delimiter, strict=False)
+        records = _records(text[:_HEAD_CHARACTERS], delimiter)
         for line, cells in islice(records, _HEAD_ROWS):
             if sum(map(bool, cells)) > 1:
                 head.append((line, cells))

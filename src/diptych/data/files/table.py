@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from diptych.data.files.text import read_text
+from diptych.data.files.text import read_text, tidy
 from diptych.errors import DataError
 
 
@@ -43,10 +44,10 @@ def read_json(path: str) -> Any:
 
 
 def read_json_table(path: str) -> Table:
-    """JSON Lines, a JSON list of records, or a JSON object from file names to captions."""
+    """JSON Lines, a list of records, an object from file names to captions, or COCO's form."""
     text = read_text(path)
     if text.lstrip().startswith("[") or (path.lower().endswith(".json") and not _is_lines(text)):
-        records = _records(_parse(text, path, 1))
+        records = _records(_parse(text, path, 1), path)
     else:
         lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
         records = [(f"line {n}", _parse(line, path, n)) for n, line in lines]
@@ -65,10 +66,26 @@ def _is_lines(text: str) -> bool:
     return re.match(r"\s*\{.*\}\s*\n\s*\{", text) is not None
 
 
-def _records(document: Any) -> Collection[tuple[str, Any]]:
+def coco_captions(document: Any, path: str) -> list[tuple[str, tuple[str, ...]]]:
+    """Each file name in a document of COCO's form, with the captions that share its id."""
+    try:
+        by_id = defaultdict(list)
+        for annotation in document["annotations"]:
+            by_id[annotation["image_id"]].append(annotation["caption"])
+        return sorted((i["file_name"].strip(), tidy(by_id[i["id"]])) for i in document["images"])
+    except (KeyError, TypeError, AttributeError) as error:
+        raise DataError(
+            f"{path} is not a COCO caption file ({type(error).__name__}: {error}). It needs "
+            "`images` with `id` and `file_name`, and `annotations` with `image_id` and `caption`."
+        ) from error
+
+
+def _records(document: Any, path: str) -> Collection[tuple[str, Any]]:
     if not isinstance(document, dict):
         items = document if isinstance(document, list) else [document]
         return [(f"item {n}", item) for n, item in enumerate(items, 1)]
+    if document.keys() >= {"images", "annotations"}:
+        document = {name: list(captions) for name, captions in coco_captions(document, path)}
     return [
         (f"key {key}", {"file_name": key} | (value if isinstance(value, dict) else {"text": value}))
         for key, value in document.items()

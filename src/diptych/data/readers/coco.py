@@ -1,19 +1,16 @@
 """COCO captions, 2014 and 2017. The validation pictures are the held-out part."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from diptych.data.dataset import Example, Skipped, Split
-from diptych.data.files.table import read_json
-from diptych.data.files.text import tidy
+from diptych.data.files.table import coco_captions, read_json
 from diptych.data.options import DataOptions
 from diptych.data.readers import credits
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
 from diptych.data.sources import FileSource
 from diptych.data.tree import Tree, leaves_folder
-from diptych.errors import DataError
 
 _ANNOTATIONS = re.compile(r"(?:.*/)?captions_(?P<part>(?:train|val)(?P<year>\d{4}))\.json")
 
@@ -37,8 +34,9 @@ def _annotation_files(tree: Tree) -> dict[str, str]:
 def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
     finder = Finder(tree)
     for part, annotations in sorted(_annotation_files(tree).items()):
+        path = tree[annotations]
         split: Split = "train" if part.startswith("train") else "test"
-        for file, captions in _captions(tree[annotations]):
+        for file, captions in coco_captions(read_json(path), path):
             name = f"{part}/{file}"
             if leaves_folder(file):
                 yield Skipped(file, OUTSIDE)
@@ -48,21 +46,6 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
                 yield Example(name, FileSource(tree[found[0]]), captions, split)
             else:
                 yield Skipped(name, NOT_DOWNLOADED, expected=True)
-
-
-def _captions(path: str) -> list[tuple[str, tuple[str, ...]]]:
-    """Each file name with its captions, joined on the picture's id."""
-    document = read_json(path)
-    try:
-        by_id = defaultdict(list)
-        for annotation in document["annotations"]:
-            by_id[annotation["image_id"]].append(annotation["caption"])
-        return sorted((i["file_name"].strip(), tidy(by_id[i["id"]])) for i in document["images"])
-    except (KeyError, TypeError, AttributeError) as error:
-        raise DataError(
-            f"{path} is not a COCO caption file ({type(error).__name__}: {error}). It needs "
-            "`images` with `id` and `file_name`, and `annotations` with `image_id` and `caption`."
-        ) from error
 
 
 READER = Reader(

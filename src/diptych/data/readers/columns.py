@@ -50,7 +50,7 @@ def caption_column(table: Table, asked: str, pictures: str) -> str:
     """The column with a name usual for captions or, failing that, the only one with words."""
     if asked:
         return _asked_for(table, asked, "caption")
-    if usual := columns_named(table, CAPTION_NAMES):
+    if usual := [c for c in table.columns if plain_name(c).rstrip("0123456789") in CAPTION_NAMES]:
         return _only(table, usual, "caption")
     taken = {pictures, *columns_of_pictures(table), *columns_named(table, _NEVER_CAPTIONS)}
     worded = [column for column in _holding(table, _has_words) if column not in taken]
@@ -126,7 +126,8 @@ def _only(table: Table, likely: list[str], role: str) -> str:
         if likely
         else f"No column of {table.path} seems to hold {role}s."
     )
-    raise DataError(f"{problem} {_choices(table, role)}")
+    step = "" if likely else " Or, if it is no table of captions, move it away."
+    raise DataError(f"{problem} {_choices(table, role)}{step}")
 
 
 def _choices(table: Table, role: str) -> str:

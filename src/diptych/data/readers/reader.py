@@ -8,7 +8,7 @@ from diptych.data.options import DataOptions
 from diptych.data.tree import Tree
 
 NOT_DOWNLOADED = "in the data set's index, but not on disk"
-OUTSIDE = "the path leads outside the data set; move the picture inside"
+OUTSIDE = "the path leads outside the data set; give a folder that holds the picture too"
 
 
 @dataclass(frozen=True, slots=True)

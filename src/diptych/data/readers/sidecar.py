@@ -32,4 +32,11 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
             yield Uncaptioned(example, str(error))
 
 
-READER = Reader(format="sidecar", recognises=lambda tree: bool(sidecars(tree)), read=_read)
+def _captions_most(tree: Tree) -> bool:
+    return 2 * len(sidecars(tree)) > len(tree.pictures)
+
+
+READER = Reader(format="sidecar", recognises=_captions_most, read=_read)
+
+SPARSE = replace(READER, recognises=lambda tree: bool(sidecars(tree)))
+"""For a folder with only a few caption files, which must not hide a table that covers it all."""

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from diptych import pictures
@@ -96,8 +96,9 @@ def _several(tree: Tree, names: list[str]) -> DataError:
 
 
 def _reader(format: str, find: Callable[[Tree], list[str]]) -> Reader:
-    def read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
-        return read_rows(tree, ((name, _load(tree[name], options)) for name in find(tree)), options)
+    def read(tree: Tree, options: DataOptions) -> list[Entry]:
+        tables = ((name, _load(tree[name], options)) for name in find(tree))
+        return list(read_rows(tree, tables, options))
 
     return Reader(format=format, recognises=lambda tree: bool(find(tree)), read=read)
 
