@@ -50,14 +50,15 @@ class NetworkConfig:
 class LossConfig:
     """Weights of the losses on the generator and the encoders (`docs/method.md`)."""
 
-    adversarial: float = within(0.5, 0.0)
+    adversarial: float = within(1.0, 0.0)
     dual: float = within(0.1, 0.0)
     cycle_features: float = within(3.0, 0.0)
     cycle_pixels: float = within(3.0, 0.0)
     recovery: float = within(1.0, 0.0)
     alignment: float = within(1.0, 0.0)
-    text_match: float = within(0.2, 0.0)
-    leak: float = within(2.0, 0.0)
+    text_match: float = within(0.4, 0.0)
+    leak: float = within(6.0, 0.0)
+    variety: float = within(2.0, 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +70,7 @@ class TrainConfig:
 
     generator_rate: float = within(1.5e-3, 0.0)
     encoder_rate: float = within(4.5e-4, 0.0)
-    discriminator_rate: float = within(1e-3, 0.0)
+    discriminator_rate: float = within(2e-3, 0.0)
 
     align_steps: int = within(150, 0)
     """Quick steps before the first full one, which only match captions with pictures."""

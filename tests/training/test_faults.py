@@ -126,7 +126,7 @@ def test_a_loss_that_is_not_finite_spares_the_checkpoint(run, folder, tmp_path, 
         saved.update(contents(tmp_path))
         learner.recipe.networks.generator.to_pixels.bias.data.fill_(torch.nan)
 
-    with monkeypatch.context() as patch, pytest.raises(RunError, match="finite.*after step 3"):
+    with monkeypatch.context() as patch, pytest.raises(RunError, match=r"finite.*after step 3"):
         at_step(patch, 3, poison)
         train_tiny(folder, tmp_path, OFTEN, steps=12)
     for name in ("checkpoint/state.safetensors", "model/model.safetensors"):

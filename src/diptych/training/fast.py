@@ -9,11 +9,20 @@ from torch.func import functional_call
 from torch.nn.utils import parametrize
 
 from diptych.config import Config
+from diptych.networks.base import Codes
 from diptych.networks.fast import FastNetworks
 from diptych.networks.fast.critics import Critics, LeakReader
 from diptych.networks.fast.encoders import Seen
 from diptych.training.batches import Batch, Batches
-from diptych.training.losses import alignment, hinge, info_nce, root_mean_square
+from diptych.training.losses import (
+    alignment,
+    hinge,
+    info_nce,
+    mean_square_cosine,
+    mismatch,
+    precision_gain,
+    root_mean_square,
+)
 from diptych.training.recipe import Recipe, Update
 
 _WARM_UP_STEPS = 30
@@ -25,7 +34,8 @@ _ALIGN_RATE, _PRIOR_RATE = 2e-3, 2e-3
 
 
 class FastRecipe(Recipe):
-    """Half of each generated batch rebuilds real pictures; half gives their styles new captions."""
+    """Half of each drawn batch rebuilds real pictures. A quarter gives real styles other captions,
+    and a quarter gives sampled styles other captions."""
 
     networks: FastNetworks
     recent_styles: Tensor
@@ -79,68 +89,100 @@ class FastRecipe(Recipe):
             heads.zero_grad()
 
     def updates(self, batch: Batch, step: int) -> Iterator[Update]:
-        networks, half = self.networks, len(batch.pictures) // 2
+        networks = self.networks
         real = networks.see(batch.pictures)
         said = networks.read(networks.text(batch.texts))
-        shown = networks.content_encoder(real)
-        clean = networks.style_scale(networks.style_encoder(real), measure=True)
-        style = clean + self.config.networks.style_noise * torch.randn_like(clean)
-        drawn_style, drawn_content, caption = self._mix(style, shown.detach(), said.detach())
-        fake = networks.see(networks.decode(drawn_style, drawn_content))
+        style = networks.style_scale(networks.style_encoder(real), measure=True)
+        inferred = Codes(style, networks.content_encoder(real))
+        known = self._remember(style.detach(), said.detach(), step)
 
-        real_codes = torch.cat([style, networks.sample_content(shown, torch.randn_like(shown))], 1)
-        fake_codes = torch.cat([drawn_style, drawn_content], 1).detach()
+        asked, captions = _mix(networks, inferred, said.detach())
+        noisy = self._with_noise(asked)
+        fake = networks.see(networks.decode(*noisy))
+        real_codes, fake_codes = torch.cat(self._with_noise(inferred), 1), torch.cat(noisy, 1)
         with parametrize.cached():
-            real_scores, real_joint = self.critics(real, said.detach(), real_codes)
-            fake_scores, fake_joint = self.critics(fake, caption, fake_codes)
-        guess = self.leak_reader(clean)
-        critics = {
+            on_real = self.critics(real, real_codes)
+            on_fake = self.critics(fake, fake_codes.detach())
+        real_scores, fake_scores = on_real.given(said.detach()), on_fake.given(captions)
+        guess = self.leak_reader(style)
+
+        critic_terms = {
             "critic": hinge(real_scores, fake_scores),
-            "joint_critic": hinge(real_joint, fake_joint),
+            "mismatch_critic": mismatch(on_real.given, said.detach()),
+            "joint_critic": hinge(on_real.joint, on_fake.joint),
             "leak_reader": F.mse_loss(guess, said.detach()),
         }
-
-        style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
-        content_back = _held_fixed(networks.content_encoder, fake)
-        pixel_gap, *map_gaps = (_first_gaps(f, r, half) for f, r in zip(fake, real, strict=True))
-        terms = {
+        terms = self._cycles(real, fake, Codes(asked.style.detach(), captions)) | {
             "adversarial": -fake_scores.mean(),
-            "dual": hinge(fake_joint, real_joint),
-            "cycle_pixels": root_mean_square(pixel_gap),
-            "cycle_features": torch.stack([root_mean_square(gap) for gap in map_gaps]).mean(),
-            "recovery": F.mse_loss(style_back, clean.detach()),
-            "alignment": alignment(shown, said),
-            "text_match": info_nce(content_back, torch.cat([caption, self.recent_contents])),
+            "dual": hinge(on_fake.joint, on_real.joint),
+            "alignment": alignment(inferred.content, said),
             "leak": F.mse_loss(guess, said.detach().mean(0).expand_as(guess)),
+            "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
-        self._remember(clean.detach(), said.detach(), step)
-        prior = networks.prior.loss(clean.detach())
+        prior = networks.prior.loss(known[torch.randint(len(known), (3 * len(style),))])
         total = prior + sum(getattr(self.config.loss, name) * term for name, term in terms.items())
-        losses = {"critics": torch.stack(list(critics.values())).sum(), "networks": total}
-        yield Update(losses, terms | critics | {"prior": prior})
+        losses = {"critics": torch.stack(list(critic_terms.values())).sum(), "networks": total}
+        yield Update(losses, terms | critic_terms | {"prior": prior})
 
     def settle(self, averaged: FastNetworks, batch: Batch) -> None:
         real = averaged.see(batch.pictures)
         style = averaged.style_scale(averaged.style_encoder(real), measure=True)
-        style = style + self.config.networks.style_noise * torch.randn_like(style)
         said = averaged.read(averaged.text(batch.texts))
-        style, content, _ = self._mix(style, averaged.content_encoder(real), said)
-        averaged.generator.train()(style, content)
+        asked, _ = _mix(averaged, Codes(style, averaged.content_encoder(real)), said)
+        averaged.generator.train()(*self._with_noise(asked))
         averaged.generator.eval()
 
-    def _mix(self, style: Tensor, shown: Tensor, said: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The codes to draw from, and the content of the caption that each picture must fit."""
-        half = len(style) // 2
-        caption = torch.cat([said[:half], said.roll(1, 0)[half:]])
-        content = torch.cat([shown[:half], caption[half:]])
-        style = torch.cat([style[:half], style[half:].detach()])
-        return style, self.networks.sample_content(content, torch.randn_like(content)), caption
+    def _cycles(self, real: Seen, fake: Seen, wanted: Codes) -> dict[str, Tensor]:
+        """Picture to codes to picture, and codes to picture to codes."""
+        networks, half = self.networks, len(real.pictures) // 2
+        pixels, *maps = (
+            root_mean_square(_first_gaps(f, r, half)) for f, r in zip(fake, real, strict=True)
+        )
+        style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
+        content_back = _held_fixed(networks.content_encoder, fake)
+        return {
+            "cycle_pixels": pixels * precision_gain(pixels),
+            "cycle_features": torch.stack(maps).mean(),
+            "recovery": F.mse_loss(style_back, wanted.style),
+            "text_match": info_nce(content_back, torch.cat([wanted.content, self.recent_contents])),
+        }
 
-    def _remember(self, styles: Tensor, contents: Tensor, step: int) -> None:
+    def _with_noise(self, codes: Codes) -> Codes:
+        style = codes.style + self.config.networks.style_noise * torch.randn_like(codes.style)
+        return Codes(
+            style, self.networks.sample_content(codes.content, torch.randn_like(codes.content))
+        )
+
+    def _remember(self, styles: Tensor, contents: Tensor, step: int) -> Tensor:
+        """Add to the recent codes, and return the recent styles for the prior to learn from."""
         self.recent_styles = torch.cat([styles, self.recent_styles])[:_RECENT_STYLES]
         self.recent_contents = torch.cat([contents, self.recent_contents])[:_RECENT_CONTENTS]
+        known = self.recent_styles[: (step + 1) * len(styles)]
         if step % _REFIT_EVERY == 0:
-            self.networks.prior.fit_mixture(self.recent_styles[: (step + 1) * len(styles)])
+            self.networks.prior.fit_mixture(known)
+        return known[: _RECENT_STYLES // 2]
+
+
+def _mix(networks: FastNetworks, inferred: Codes, said: Tensor) -> tuple[Codes, Tensor]:
+    """The codes to draw from, and the content of the caption that each picture must fit."""
+    count = len(said)
+    half, samples = count // 2, count // 4
+    with torch.no_grad():
+        noise = torch.randn(max(samples, 1), networks.style_noise_size, device=said.device)
+        others = torch.cat(
+            [inferred.style[half : count - samples], networks.sample_style(noise)[:samples]]
+        )
+    captions = torch.cat([said[:half], said.roll(1, 0)[half:]])
+    content = torch.cat([inferred.content[:half].detach(), captions[half:]])
+    return Codes(torch.cat([inferred.style[:half], others]), content), captions
+
+
+def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:
+    """Acts only once the styles of a batch crowd into a few directions, as when all they tell is
+    the ground's colour. The floors lie above what photographs reach unaided."""
+    return mean_square_cosine(layouts).clamp(min=0.08) + mean_square_cosine(overalls).clamp(
+        min=0.15
+    )
 
 
 def _first_gaps(fake: Tensor, real: Tensor, count: int) -> Tensor:

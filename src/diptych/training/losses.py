@@ -1,5 +1,7 @@
 """Losses, each a pure function beside its formula."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -33,3 +35,29 @@ def alignment(seen: Tensor, said: Tensor) -> Tensor:
 def root_mean_square(gaps: Tensor) -> Tensor:
     """The mean over pictures of √(mean gap²). Unlike L1, it does not overlook a small subject."""
     return (gaps.square().mean((1, 2, 3)) + 1e-4).sqrt().mean()
+
+
+def precision_gain(error: Tensor) -> Tensor:
+    """The factor on a pixel error e: (0.35 / e)², kept within 1 to 12, and a constant.
+
+    Photographs stay near e = 0.35, where more weight would only blur them. Simple pictures can be
+    rebuilt almost exactly, and there the pixels are what places a small subject.
+    """
+    return (0.35 / error.detach()).square().clamp(1, 12)
+
+
+def mismatch(scores_given: Callable[[Tensor], Tensor], said: Tensor) -> Tensor:
+    """A critic's loss on real pictures under their neighbour's caption, as far as that differs.
+
+    L = ½ · mean of min(1, 1 − cos(c, c′)) · max(0, 1 + score(x, c′))
+    """
+    wrong = said.roll(1, 0)
+    apart = (1 - F.cosine_similarity(said, wrong)).clamp(0, 1)
+    return 0.5 * (apart[:, None] * F.relu(1 + scores_given(wrong))).mean()
+
+
+def mean_square_cosine(codes: Tensor) -> Tensor:
+    """The mean over i ≠ j of cos²(code_i, code_j): about 1 / the number of directions in use."""
+    units = F.normalize(codes, dim=1)
+    squares = (units @ units.T).float().square()
+    return (squares.sum() - squares.diagonal().sum()) / (len(codes) * (len(codes) - 1))

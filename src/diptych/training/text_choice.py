@@ -24,9 +24,7 @@ def choose_text_encoder(config: Config, data: Prepared) -> Config:
         foreign = unread > _MOST_UNREAD
         if foreign:
             step = "Using" if text.encoder == "auto" else "Consider"
-            say(
-                f"English MiniLM cannot read {unread:.0%} of the text. {step} text.encoder=multilingual."
-            )
+            say(f"MiniLM cannot read {unread:.0%} of the text. {step} text.encoder=multilingual.")
         if text.encoder == "auto":
             text = replace(text, encoder="multilingual" if foreign else "minilm")
     return replace(config, text=text)

@@ -1,5 +1,7 @@
 """The networks that only training needs: the discriminators, and the reader of leaks."""
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -20,13 +22,30 @@ class PatchCritic(nn.Module):
         for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
             self.trunk.extend([spectral_norm(conv(inputs, outputs, stride)), activation()])
         self.score = spectral_norm(nn.Linear(channels[-1], 1))
-        self.projection = nn.Linear(content_size, channels[-1], bias=False)
+        self.projection = nn.Linear(channels[-1], content_size, bias=False)
+        nn.init.uniform_(self.projection.weight, -(content_size**-0.5), content_size**-0.5)
 
-    def forward(self, x: Tensor, content: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, 16) scores, and the (B, 16, width) features behind them."""
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The patches' (B, 16) scores, what they show as (B, 16, C), and their features."""
         features = self.trunk(x).flatten(2).transpose(1, 2)
-        match = features @ self.projection(content)[:, :, None]
-        return (self.score(features) + 0.1 * match).squeeze(2).float(), features
+        return self.score(features).squeeze(2), self.projection(features), features
+
+
+class Judgement(NamedTuple):
+    """What the critics make of B pictures, over P patches in all."""
+
+    plain: Tensor
+    """(B, P) scores with no caption."""
+
+    shown: Tensor
+    """(B, P, C): what each patch shows, to be matched with a content."""
+
+    joint: Tensor
+    """(B, 1) scores of the pictures together with their codes."""
+
+    def given(self, content: Tensor) -> Tensor:
+        """(B, P) scores of the pictures as pictures of these contents."""
+        return self.plain + 0.1 * (self.shown * content[:, None]).sum(2)
 
 
 class Critics(nn.Module):
@@ -55,12 +74,12 @@ class Critics(nn.Module):
             spectral_norm(nn.Linear(2 * width, 1)),
         )
 
-    def forward(self, seen: Seen, caption: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, 64) patch scores given the captions' contents, and (B, 1) scores of the pairs."""
-        judged = [critic(x, caption) for critic, x in zip(self.patches, seen, strict=True)]
-        u, v = self.picture_side(judged[-1][1].flatten(1)), self.code_side(codes)
+    def forward(self, seen: Seen, codes: Tensor) -> Judgement:
+        judged = [critic(x) for critic, x in zip(self.patches, seen, strict=True)]
+        scores, shown, features = zip(*judged, strict=True)
+        u, v = self.picture_side(features[-1].flatten(1)), self.code_side(codes)
         joint = self.joint(torch.cat([u, v, u * v], 1))
-        return torch.cat([scores for scores, _ in judged], 1), joint.float()
+        return Judgement(torch.cat(scores, 1).float(), torch.cat(shown, 1).float(), joint.float())
 
 
 class LeakReader(nn.Module):

@@ -57,6 +57,9 @@ class StyleEncoder(nn.Module):
         self.trunk = nn.Sequential(activation(), conv(width, width), activation())
         self.layout = conv(width, config.style_channels)
         self.overall = nn.Linear(width, config.style_globals)
+        # Averages alone drown the colour of a thin stroke, so the globals also see extremes.
+        self.colours = nn.Sequential(nn.Linear(3, 32), nn.ReLU())
+        self.palette = mlp(2 * 32, width, config.style_globals)
 
     def forward(self, seen: Seen) -> Tensor:
         near = self.near(torch.cat([seen.middle, _thumbnail(seen)], 1))
@@ -64,7 +67,9 @@ class StyleEncoder(nn.Module):
         layout = self.layout(x).float()
         # What holds everywhere, such as a plain ground's colour, is for the globals to carry.
         layout = layout - layout.mean((2, 3), keepdim=True)
-        return join_style(layout, self.overall(x.mean((2, 3))).float())
+        colours = self.colours(2 * resize(seen.pictures, 2 * GRID).flatten(2).transpose(1, 2))
+        palette = self.palette(torch.cat([colours.mean(1), colours.amax(1)], 1))
+        return join_style(layout, self.overall(x.mean((2, 3))).float() + palette)
 
 
 class StyleScale(nn.Module):

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from diptych.config import NetworkConfig
 from diptych.networks.fast.layers import GRID, conv, join_style, mlp, split_style
 
-_CLUSTERS, _ROUNDS = 64, 4
+_CLUSTERS, _ROUNDS = 256, 3
 _STEPS, _BLOCKS = 6, 4
 
 
@@ -71,7 +71,7 @@ class StylePrior(nn.Module):
     def fit_mixture(self, styles: Tensor) -> None:
         """Fit the flow's source to (N, S) styles in random order, by k-means."""
         styles = styles.cpu().double()
-        centres = styles[torch.arange(_CLUSTERS) % max(len(styles) // 16, 1)]
+        centres = styles[torch.arange(_CLUSTERS) % max(len(styles) // 8, 1)]
         for _ in range(_ROUNDS):
             members = F.one_hot(torch.cdist(styles, centres).argmin(1), _CLUSTERS).double()
             counts = members.sum(0)[:, None]
