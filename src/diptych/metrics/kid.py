@@ -35,7 +35,7 @@ def kernel_distance(real: Features, drawn: Features) -> Estimate:
 def _pair_sums(left: Features, right: Features, groups: int) -> np.ndarray:
     """(2, G, G): for each two groups, the sum of k over their pairs, and the number of those."""
     sums = np.zeros((2, groups, groups))
-    left_groups, right_groups = (np.eye(groups)[groups_of(len(f), groups)] for f in (left, right))
+    left_groups, right_groups = (groups_of(len(side), groups) for side in (left, right))
     top = 0
     for x in left.blocks():
         edge = 0
@@ -47,8 +47,10 @@ def _pair_sums(left: Features, right: Features, groups: int) -> np.ndarray:
                 squares = (x * x).sum(1)[:, None] + (y * y).sum(1)
                 counted = squares - 2 * dots > 1e-9 * squares
             base = dots / x.shape[1] + 1
-            for table, pairs in zip(sums, (base * base * base * counted, counted), strict=True):
-                table += left_groups[top : top + len(x)].T @ pairs @ right_groups[edge:][: len(y)]
+            rows = np.eye(groups)[left_groups[top : top + len(x)]]
+            columns = np.eye(groups)[right_groups[edge : edge + len(y)]]
+            sums[0] += rows.T @ (base * base * base * counted) @ columns
+            sums[1] += rows.T @ counted @ columns
             edge += len(y)
         top += len(x)
     return sums
