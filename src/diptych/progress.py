@@ -1,6 +1,7 @@
 """Progress bars and remarks. Both go to stderr, so that stdout holds results alone."""
 
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -9,9 +10,15 @@ from tqdm import tqdm
 T = TypeVar("T")
 
 
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, so that a terminal does not obey them."""
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
+
+
 def say(text: str) -> None:
-    """Print a remark without tearing a bar that is being drawn."""
-    tqdm.write(text, file=sys.stderr)
+    """Print a remark, in place of any bar on that line. The bar comes back below it."""
+    # Not tqdm.write, which would bring out the bars that are still hidden.
+    print(f"\r\x1b[K{printable(text)}" if sys.stderr.isatty() else printable(text), file=sys.stderr)
 
 
 def bar(label: str, total: float | None, **options: Any) -> tqdm:

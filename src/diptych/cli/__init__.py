@@ -1,6 +1,7 @@
 """The `diptych` command. Each command imports the library only once its arguments are sound."""
 
 import errno
+import io
 import json
 import sys
 from typing import Annotated, NoReturn
@@ -10,6 +11,7 @@ import typer
 import diptych
 from diptych.cli import data, drawing, scores, training
 from diptych.errors import DiptychError, UsageError
+from diptych.progress import say
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -52,6 +54,8 @@ app.add_typer(data.app, name="data")
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with a message, not a traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr already is
     try:
         app(arguments, prog_name="diptych")
     except DiptychError as error:
@@ -64,7 +68,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _fail(message: str, status: int, arguments: list[str]) -> NoReturn:
-    print(f"Error: {message}", file=sys.stderr)
+    for line in f"Error: {message}".split("\n"):
+        say(line)
     if "--json" in arguments:
         print(json.dumps({"error": message}))
     sys.exit(status)

@@ -1,5 +1,6 @@
 """`diptych inspect` and `diptych data`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,15 @@ import typer
 from typer import Argument, Option
 
 import diptych.data
-from diptych.cli.shared import AsJson, CaptionColumn, Data, PictureColumn, report
+from diptych.cli.shared import (
+    AsJson,
+    Assignments,
+    CaptionColumn,
+    Data,
+    PictureColumn,
+    data_options,
+    report,
+)
 from diptych.errors import UsageError
 
 app = typer.Typer(no_args_is_help=True, help="Fetch public data sets.")
@@ -21,6 +30,7 @@ def inspect(
         Path | None, Option(metavar="FILE.png", help="Draw some pictures with their captions.")
     ] = None,
     size: Annotated[int, Option(min=32, max=256, help="The size to be trained at.")] = 64,
+    assignments: Assignments = None,
     picture_column: PictureColumn = "",
     caption_column: CaptionColumn = "",
     as_json: AsJson = False,
@@ -28,11 +38,13 @@ def inspect(
     """Show exactly what training will see of a data set."""
     if sheet and sheet.suffix.lower() != ".png":
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
-    options = diptych.data.DataOptions(picture_column=picture_column, caption_column=caption_column)
+    options = data_options(assignments, picture_column, caption_column)
     inspection = diptych.data.inspect(data, options, size=size)
     found = inspection.to_json()
     if sheet:
         _draw_sheet(inspection.prepared, sheet)
+    skipped = inspection.prepared.skipped
+    absent = Counter(entry.reason for entry in skipped if entry.expected)
     splits = ", ".join(f"{count:,} {name}" for name, count in found["splits"].items())
     report(
         as_json,
@@ -41,7 +53,8 @@ def inspect(
         f"Pictures:  {found['pictures']:,} ({splits})",
         f"Captions:  {found['captions']:,}",
         f"Skipped:   {len(found['skipped']):,}",
-        *(f"  {entry['path']}: {entry['reason']}" for entry in found["skipped"]),
+        *(f"  {entry.path}: {entry.reason}" for entry in skipped if not entry.expected),
+        *(f"  {count:,} × {reason}" for reason, count in absent.items()),
         "Examples:",
         *(f"  {e['picture']}: {next(iter(e['captions']), '')}" for e in found["examples"]),
     )

@@ -9,15 +9,16 @@ from typer import Option
 import diptych
 from diptych.cli.shared import (
     AsJson,
+    Assignments,
     CaptionColumn,
     Data,
     Device,
     ModelName,
     PictureColumn,
     Seed,
+    data_options,
     report,
 )
-from diptych.data import DataOptions
 from diptych.metrics.names import DEFAULT_METRICS, METRICS, choose_metrics
 from diptych.settings import flatten
 
@@ -53,6 +54,7 @@ def evaluate(
     extractor: Annotated[
         str, Option(metavar="NAME", help="inception or inception-2015.")
     ] = "inception",
+    assignments: Assignments = None,
     picture_column: PictureColumn = "",
     caption_column: CaptionColumn = "",
     device: Device = None,
@@ -60,6 +62,7 @@ def evaluate(
 ) -> None:
     """Score a model, or a folder of pictures, against a data set."""
     choose_metrics(metrics)
+    options = data_options(assignments, picture_column, caption_column)
     result = diptych.evaluate(
         data,
         model,
@@ -70,7 +73,7 @@ def evaluate(
         size=size,
         seed=seed,
         extractor=extractor,
-        options=DataOptions(picture_column=picture_column, caption_column=caption_column),
+        options=options,
         device=device,
     )
     report(
@@ -90,13 +93,14 @@ def diagnose(
     out: Annotated[Path, Option(metavar="FOLDER", help="Where to write the report.")],
     model: ModelName = "flowers",
     seed: Seed = 0,
+    assignments: Assignments = None,
     picture_column: PictureColumn = "",
     caption_column: CaptionColumn = "",
     device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Find out whether the style does anything, and whether it is separate from the content."""
-    options = DataOptions(picture_column=picture_column, caption_column=caption_column)
+    options = data_options(assignments, picture_column, caption_column)
     found = diptych.diagnose(data, model, out=out, seed=seed, options=options, device=device)
     page = out / found["report"]
     report(as_json, found | {"report": str(page)}, *found["verdicts"], f"Wrote {page}")

@@ -5,6 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from diptych.data import DataOptions
+from diptych.errors import UsageError
+from diptych.progress import printable
+from diptych.settings import Settings, make_config, parse_assignments
+
 Data = Annotated[
     str,
     typer.Argument(metavar="DATA", help="A data set's folder or file, or garden or mnist-cb."),
@@ -30,11 +35,30 @@ CaptionColumn = Annotated[
     str, typer.Option(metavar="NAME", help="The table column with the captions, if in doubt.")
 ]
 
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. Repeatable.")
+]
+
+
+def given_settings(assignments: list[str] | None, picture: str, caption: str) -> Settings:
+    """What `--set` and the two column options say."""
+    columns = {"data.picture_column": picture, "data.caption_column": caption}
+    return parse_assignments(assignments or []) | {k: v for k, v in columns.items() if v}
+
+
+def data_options(assignments: list[str] | None, picture: str, caption: str) -> DataOptions:
+    """The same, for a command that reads data but does not train."""
+    settings = given_settings(assignments, picture, caption)
+    options = make_config(settings).data
+    if others := [name for name in settings if not name.startswith("data.")]:
+        raise UsageError(f"{others[0]} is for training. This command takes only data.* settings.")
+    return options
+
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:
-    """Print a command's result. Control characters in users' text are shown, not obeyed."""
+    """Print a command's result."""
     if as_json:
         print(json.dumps(document, indent=2))
         return
     for line in lines:
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
+        print(printable(line))

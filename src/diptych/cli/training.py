@@ -7,8 +7,16 @@ from typing import Annotated
 from typer import Option
 
 import diptych
-from diptych.cli.shared import AsJson, CaptionColumn, Data, Device, PictureColumn, report
-from diptych.settings import parse_assignments
+from diptych.cli.shared import (
+    AsJson,
+    Assignments,
+    CaptionColumn,
+    Data,
+    Device,
+    PictureColumn,
+    given_settings,
+    report,
+)
 
 
 def train(
@@ -21,16 +29,13 @@ def train(
     size: Annotated[int | None, Option(help="32, 64 (the default), 128 or 256 px.")] = None,
     seed: Annotated[int | None, Option(help="By default 0.")] = None,
     config: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings.")] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. Repeatable.")
-    ] = None,
+    assignments: Assignments = None,
     picture_column: PictureColumn = "",
     caption_column: CaptionColumn = "",
     device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a model on captioned pictures. The same command again resumes the run."""
-    columns = {"data.picture_column": picture_column, "data.caption_column": caption_column}
     model = diptych.train(
         data,
         out,
@@ -41,7 +46,7 @@ def train(
         size=size,
         seed=seed,
         config=config,
-        settings=parse_assignments(assignments or []) | {k: v for k, v in columns.items() if v},
+        settings=given_settings(assignments, picture_column, caption_column),
         device=device,
     )
     record = model.record
