@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+
+.PHONY: demo test lint
+
+demo: .venv/core.installed
+	$(BIN)/diptych generate --prompts examples/prompts.txt \
+		$(addprefix --style ,$(sort $(wildcard examples/styles/*.png))) --out out/demo.png
+	@echo
+	@echo 'Open out/demo.png. Then try:'
+	@echo '  source $(BIN)/activate'
+	@echo '  diptych generate "a pink flower with a dark centre" -n 8 --out out/pink.png'
+	@echo '  diptych generate "a red flower" --style YOUR_PHOTO.jpg --out out/mine.png'
+	@echo '  diptych train garden --out runs/garden --minutes 3'
+
+test: .venv/all.installed
+	$(BIN)/python -m pytest
+
+lint: .venv/all.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/all.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	touch $@ .venv/core.installed

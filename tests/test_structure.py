@@ -1,0 +1,42 @@
+"""The code keeps to what the manual says of it."""
+
+import ast
+import re
+from pathlib import Path
+
+import diptych
+from diptych.config import Config
+from diptych.metrics.names import METRICS
+from diptych.settings import settings_of
+
+DOCS = Path(__file__).parents[1] / "docs"
+PACKAGE = Path(diptych.__file__).parent
+
+
+def manual(page):
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
+def test_imports_go_one_way():
+    lines = manual("architecture.md").split("```")[1].strip().splitlines()
+    level = {
+        name: n for n, line in enumerate(lines) for name in re.findall(r"(\w+)(?:/|\.py)", line)
+    }
+    for path in PACKAGE.rglob("*.py"):
+        home = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("diptych."):
+                used = node.module.split(".")[1]
+                assert home.startswith("__") or used == home or level[used] > level[home], path
+
+
+def test_the_manual_gives_every_setting_with_its_default():
+    rows = dict(re.findall(r"^\| `([\w.]+)` \| ([^|]*?) ?\|", manual("training.md"), re.MULTILINE))
+    for name, default in settings_of(Config()).items():
+        assert rows[name].strip("`") == (
+            f"{default:g}" if isinstance(default, float) else str(default)
+        )
+
+
+def test_the_manual_gives_every_metric():
+    assert [name for name in METRICS if f"`{name}`" not in manual("scores.md")] == []
