@@ -26,7 +26,7 @@ def test_sidecar_forms(tmp_path):
         "d.png.txt": "three",
     }
     litter = dict.fromkeys(["._a.PNG", ".DS_Store", "Thumbs.db", "__MACOSX/e.png"], b"\0")
-    run = {"runs/x/run.json": "{}", "runs/x/previews/1.png": 3}
+    run = {"runs/x/.diptych.lock": "", "runs/x/previews/1.png": 3}
     found = prepared(write(tmp_path, files | litter | run))
     assert captions(found) == {
         "a.PNG": ("one", "two words"),
@@ -34,6 +34,22 @@ def test_sidecar_forms(tmp_path):
         "deep/b c.v2.jpg": ("花",),
     }
     assert (found.skipped, found.dataset.mirror, found.dataset.credit) == ((), False, "")
+
+
+@pytest.mark.parametrize(
+    ("record", "kept"),
+    [
+        ("{}", True),
+        ('{"settings": "outdoors"}', True),
+        ('["format_version", "settings"]', True),
+        (b"\xff", True),
+        ('{"format_version": 1, "settings": {}}', False),
+    ],
+)
+def test_only_diptychs_own_run_json_hides_a_folder(tmp_path, record, kept):
+    files = {"y/run.png": 0, "y/run.txt": "a runner", "y/run.json": record}
+    dataset = open_dataset(write(sidecar_set(tmp_path, 2), files))
+    assert ("y/run.png" in captions(dataset), dataset.skipped) == (kept, ())
 
 
 def test_inspect_names_each_unusable_picture(tmp_path, capsys):

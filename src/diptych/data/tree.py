@@ -1,5 +1,6 @@
 """The files of a data set's folder, listed once. Readers reach no file that is not in the list."""
 
+import json
 import os
 import posixpath
 import unicodedata
@@ -10,9 +11,7 @@ from pathlib import Path
 from diptych.pictures import SUFFIXES
 
 _LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
-
-_RUN_MARK = "run.json"
-"""A run that is kept inside its own data must not add its previews to that data."""
+_RUN_KEYS = {"format_version", "settings"}
 
 
 class Tree:
@@ -72,13 +71,15 @@ class Tree:
     def _walk(self, folder: str, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[str, str]]:
         """Yield (name, path) of the files under `folder`. `above` holds where the walk has led."""
         try:
-            entries = [entry for entry in os.scandir(folder) if not is_litter(entry.name)]
+            entries = list(os.scandir(folder))
         except OSError as error:
             self.unreadable[prefix or "./"] = str(error.strerror).lower()
             return
-        if prefix and any(entry.name == _RUN_MARK for entry in entries):
-            return
+        if prefix and any(map(_marks_run, entries)):
+            return  # a run that is kept inside its own data must not add its previews to that data
         for entry in entries:
+            if is_litter(entry.name):
+                continue
             name = prefix + portable(entry.name)
             if entry.is_symlink():
                 self._links.add(name)
@@ -91,6 +92,16 @@ class Tree:
                 real = Path(entry.path).resolve()
                 if not any(earlier.is_relative_to(real) for earlier in above):  # links can circle
                     yield from self._walk(entry.path, f"{name}/", (*above, real))
+
+
+def _marks_run(entry: os.DirEntry[str]) -> bool:
+    """Whether a file is one that diptych keeps in a run folder. Others write `run.json` too."""
+    if entry.name != "run.json":
+        return entry.name == ".diptych.lock"
+    try:
+        return entry.is_file() and json.loads(Path(entry.path).read_bytes()).keys() >= _RUN_KEYS
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return False
 
 
 def leaves_folder(path: str) -> bool:
