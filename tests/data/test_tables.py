@@ -1,6 +1,8 @@
 import csv
 import io
+import itertools
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -296,3 +298,37 @@ def test_any_captions_survive_any_dialect(
     with tempfile.TemporaryDirectory() as folder:
         dataset = open_dataset(write(Path(folder), dict.fromkeys(truth, b"") | table))
     assert (captions(dataset), dataset.skipped) == (truth, ())
+
+
+def calls_to_list(folder):
+    """How many functions listing calls: unlike time, the same on any machine."""
+    calls = itertools.count()
+    sys.setprofile(lambda *_: next(calls))
+    try:
+        dataset = open_dataset(folder, need_captions=False)
+    finally:
+        sys.setprofile(None)
+    return dataset, next(calls)
+
+
+@pytest.mark.parametrize(
+    ("picture", "table", "cell"),
+    [
+        ("images/{}/image.jpg", "captions.csv", "{}/image.jpg"),
+        ("{}/image.jpg", "captions.csv", "{}/IMAGE"),
+        ("{}/images/image.jpg", "{}/metadata.csv", "image.jpg"),
+        ("images/{}/image.jpg", "captions.csv", "image.jpg"),
+    ],
+)
+def test_work_grows_in_step_with_pictures_that_share_a_base_name(tmp_path, picture, table, cell):
+    work = []
+    for count in (50, 400):
+        files = {picture.format(i): b"" for i in range(count)}
+        for i in range(count):
+            above = files.get(table.format(i), "file_name,text\n")
+            files[table.format(i)] = f"{above}{cell.format(i)},cat {i}\n"
+        dataset, calls = calls_to_list(write(tmp_path / str(count), files))
+        work.append(calls)
+    assert work[1] < 9 * work[0]
+    if "{}" in table + cell:
+        assert captions(dataset) == {picture.format(i): (f"cat {i}",) for i in range(400)}

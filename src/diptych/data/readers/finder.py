@@ -1,8 +1,9 @@
 """Finding the picture that an index names, when it names it loosely."""
 
-import posixpath
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 
 from diptych.data.tree import Tree, stem
 
@@ -12,23 +13,23 @@ class Finder:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._by_base: dict[str, list[str]] = defaultdict(list)
-        for name in tree.pictures:
-            base = posixpath.basename(name).casefold()
-            self._by_base[base].append(name)
-            self._by_base[stem(base)].append(name)
 
-    def at(self, name: str) -> list[str]:
+    def at(self, name: str) -> Sequence[str]:
         """The pictures that may be meant by a whole name."""
-        if name in self._tree:
-            return [name]
-        return [found for found in self.anywhere(name) if found.count("/") == name.count("/")]
+        return [name] if name in self._tree else self.anywhere(f"/{name}")
 
-    def anywhere(self, tail: str) -> list[str]:
-        """The pictures that may be meant by the last parts of a name."""
-        tail = "/" + unicodedata.normalize("NFC", tail).casefold()
-        return [
-            name
-            for name in self._by_base.get(posixpath.basename(tail), ())
-            if (whole := f"/{name.casefold()}").endswith(tail) or stem(whole).endswith(tail)
-        ]
+    def anywhere(self, tail: str) -> Sequence[str]:
+        """The pictures that may be meant by the last parts of a name, in sorted order."""
+        return self._by_tail.get(unicodedata.normalize("NFC", tail).casefold(), ())
+
+    @cached_property
+    def _by_tail(self) -> dict[str, list[str]]:
+        """Each picture under every tail of its name. The longest starts with a slash."""
+        index = defaultdict(list)
+        for name in self._tree.pictures:
+            whole = f"/{name.casefold()}"
+            for tail in (whole, stem(whole)):
+                while tail:
+                    index[tail].append(name)
+                    tail = tail.partition("/")[2]
+        return index

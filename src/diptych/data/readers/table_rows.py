@@ -2,7 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,11 +29,11 @@ def read_rows(
 ) -> Iterator[Entry]:
     """The pictures in `tables`, each given with its name. Rows for one picture are merged."""
     finder = Finder(tree)
-    entries: dict[str, Entry] = {}
+    rows = defaultdict(list)
     for name, table in tables:
         for entry in _TableReading(tree, finder, name, table, options).entries():
-            key = _identity(entry)
-            entries[key] = _merge(entries[key], entry) if key in entries else entry
+            rows[_identity(entry)].append(entry)
+    entries = {key: _merged(same) for key, same in rows.items()}
     embedded = [key for key in entries if key.startswith("\0")]
     yield from _named_apart(entries.pop(key) for key in embedded)
     if not embedded:  # beside a parquet file, a loose picture is a preview, not an omission
@@ -52,6 +54,7 @@ class _TableReading:
         self.tree, self.finder, self.name = tree, finder, name
         self.table, self.options = table, options
         self.folder = posixpath.dirname(name)
+        self._searched: dict[str, Sequence[str]] = {}
         self.split = split_in_file_name(name) or split_of(name)
         # In Hugging Face's cache every file is a link, and all lead into one folder.
         homes = (tree.root, os.path.dirname(os.path.realpath(table.path)))  # noqa: PTH120
@@ -110,7 +113,7 @@ class _TableReading:
         name = self.tree.locate(written, self.folder)
         if name is None:
             return Skipped(written, OUTSIDE)
-        found = self.finder.at(name) if beside else self._search(self.tree.locate(written) or name)
+        found = self.finder.at(name) if beside else self._find(self.tree.locate(written) or name)
         if not found:
             return Skipped(name, f"named in {self.name}, but there is no such file; check the path")
         if len(found) > 1:
@@ -121,10 +124,17 @@ class _TableReading:
         split: Split = "test" if "test" in (self.split, split_of(name)) else "train"
         return Example(name, FileSource(path), split=split)
 
-    def _search(self, tail: str) -> list[str]:
+    def _find(self, tail: str) -> Sequence[str]:
+        """Search once for each name, as any number of rows may give one that many pictures have."""
+        if tail not in self._searched:
+            self._searched[tail] = self._search(tail)
+        return self._searched[tail]
+
+    def _search(self, tail: str) -> Sequence[str]:
         """Look below the table and then, unless it belongs to a folder of pictures, all over."""
         found = self.finder.anywhere(tail)
-        below = [name for name in found if name.startswith(f"{self.folder}/")]
+        start, stop = (bisect_left(found, self.folder + mark) for mark in "/0")  # 0 follows /
+        below = found[start:stop]
         if self.folder and posixpath.basename(self.name).lower().startswith("metadata."):
             return below or self.finder.at(tail)
         found = below or found
@@ -147,14 +157,14 @@ def _identity(entry: Entry) -> str:
     return f"\0{example.source.digest}" if isinstance(example.source, Embedded) else example.name
 
 
-def _merge(first: Entry, second: Entry) -> Entry:
-    """Two rows for one picture. A fault in either is kept, and so is being held out."""
-    if not isinstance(first, Example):
-        return first
-    if not isinstance(second, Example):
-        return second
-    split: Split = "test" if "test" in (first.split, second.split) else "train"
-    return replace(first, captions=first.captions + second.captions, split=split)
+def _merged(rows: list[Entry]) -> Entry:
+    """All rows for one picture. A fault in any is kept, and so is being held out."""
+    examples = [row for row in rows if isinstance(row, Example)]
+    if len(examples) < len(rows):
+        return next(row for row in rows if not isinstance(row, Example))
+    captions = tuple(caption for example in examples for caption in example.captions)
+    split: Split = "test" if any(example.split == "test" for example in examples) else "train"
+    return replace(examples[0], captions=captions, split=split)
 
 
 def _named_apart(entries: Iterable[Entry]) -> Iterator[Entry]:
