@@ -70,8 +70,12 @@ def server(monkeypatch):
 def test_a_download_is_unpacked_once_and_the_manual_step_is_spelled_out(server, tmp_path, capsys):
     assert download("oxford102", tmp_path) == tmp_path
     assert (tmp_path / "jpg/a.jpg").read_bytes() == CONTENT
-    directions = capsys.readouterr().err
-    assert "id=DRIVE-ID" in directions and str(tmp_path / "text_c10") in directions
+    assert capsys.readouterr().err.splitlines()[-4:] == [
+        "One step is left: the captions are on Google Drive, which needs a browser.",
+        "  1. Download https://drive.google.com/open?id=DRIVE-ID",
+        f"  2. Unpack it, and move its text_c10 folder to {tmp_path / 'text_c10'}",
+        f'  3. Check the result: diptych inspect "{tmp_path}"',
+    ]
     (tmp_path / "text_c10").mkdir()
     download("oxford102", tmp_path)
     assert (server.starts, capsys.readouterr().err) == ([0], "")

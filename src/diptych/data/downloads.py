@@ -94,12 +94,10 @@ def download(name: str, folder: str | Path) -> Path:
             "Make room there or choose another folder, then run the command again."
         ) from error
     if published.captions_id and not any(folder.rglob("text_c10")):
-        say(
-            "One step is left: the captions are on Google Drive, which needs a browser.\n"
-            f"  1. Download https://drive.google.com/open?id={published.captions_id}\n"
-            f"  2. Unpack it, and move its text_c10 folder to {folder / 'text_c10'}\n"
-            f'  3. Check the result: diptych inspect "{folder}"'
-        )
+        say("One step is left: the captions are on Google Drive, which needs a browser.")
+        say(f"  1. Download https://drive.google.com/open?id={published.captions_id}")
+        say(f"  2. Unpack it, and move its text_c10 folder to {folder / 'text_c10'}")
+        say(f'  3. Check the result: diptych inspect "{folder}"')
     return folder
 
 
