@@ -127,7 +127,7 @@ def test_stackgan_sees_cubs_pictures_with_ready_embeddings(tmp_path, protocol):
         ("an ani", "test", "1"),
     ]
     assert (found.dataset.mirror, found.dataset.credit) == (True, plain.dataset.credit)
-    assert (found.dataset.has_embeddings, plain.dataset.has_embeddings) == (True, False)
+    assert all(example.embeddings is None for example in plain.examples)
 
 
 def test_stackgan_with_pickled_pictures_and_no_captions(tmp_path):

@@ -66,11 +66,6 @@ class Dataset:
     origin: str = field(default="", repr=False)
     """Tells this set from others of its name in the cache. It may hold a path of this machine."""
 
-    @property
-    def has_embeddings(self) -> bool:
-        """Whether every example brings ready caption embeddings."""
-        return all(example.embeddings is not None for example in self.examples)
-
 
 def require_mostly_usable(name: str, usable: int, skipped: Sequence[Skipped]) -> None:
     """Refuse a set of which nothing, or the smaller part, can be used."""
