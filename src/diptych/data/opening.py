@@ -78,7 +78,10 @@ def open_dataset(
     reader = next((reader for reader in _candidates(tree) if reader.recognises(tree)), None)
     if reader is None:
         raise _no_pictures(path, tree)
-    examples, skipped = _sort_out(track(reader.read(tree, options), "Listing"), need_captions)
+    listed = track(reader.read(tree, options), "Listing")
+    entries = [_checked(entry) if isinstance(entry, Example) else entry for entry in listed]
+    examples, skipped = _sort_out(entries, need_captions)
+    all_captioned = need_captions or not any(isinstance(entry, Uncaptioned) for entry in entries)
     if not need_captions:
         examples = [
             _with_prompt(e) if reader is folders.CLASSES or not e.captions else e for e in examples
@@ -93,7 +96,7 @@ def open_dataset(
         skipped=tuple(skipped),
         mirror=reader.mirror and bool(credit),
         credit=credit,
-        origin=f"{tree.root.resolve()} {tree.chosen} {options} {need_captions}",
+        origin=f"{tree.root.resolve()} {tree.chosen} {options} {all_captioned}",
     )
 
 
@@ -162,8 +165,7 @@ def _no_pictures(path: Path, tree: Tree) -> DataError:
 
 def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Example], list[Skipped]]:
     examples, skipped = [], []
-    for listed in entries:
-        entry = _checked(listed) if isinstance(listed, Example) else listed
+    for entry in entries:
         if isinstance(entry, Skipped):
             skipped.append(entry)
         elif isinstance(entry, Example):
