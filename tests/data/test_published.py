@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from diptych.data import open_dataset
+from diptych.data.files.pickles import read_pickle
 from diptych.data.readers.reed import ALPHABET
 from diptych.errors import DataError
 
@@ -140,6 +142,45 @@ def test_stackgan_with_pickled_pictures_and_no_captions(tmp_path):
     assert found.examples[0].captions == ()
     write(tmp_path, {"test/char-CNN-RNN-embeddings.pickle": pickle.dumps(EMBEDDINGS[:1])})
     assert prepared(tmp_path, size=64).fingerprint != found.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("sides", "size", "taken"),
+    [((76, 304), 64, 76), ((76, 304), 128, 304), ((304,), 64, 304), ((76,), 128, 76)],
+)
+def test_pickled_pictures_are_loaded_once_a_split_at_a_time(
+    tmp_path, monkeypatch, sides, size, taken
+):
+    loaded, arrays = [], []
+
+    def watched(path):
+        if not path.endswith("images.pickle"):
+            return read_pickle(path)
+        assert all(array() is None for array in arrays)
+        value = read_pickle(path)
+        loaded.append(path)
+        arrays.append(weakref.ref(value[0]))
+        return value
+
+    monkeypatch.setattr("diptych.data.readers.stackgan.read_pickle", watched)
+    files = {
+        f"{split}/{side}images.pickle": pickle.dumps([np.full((side, side, 3), side // 2, "u1")])
+        for split in ("train", "test")
+        for side in sides
+    }
+    open_dataset(write(tmp_path, stackgan() | files))
+    assert loaded == []
+    cold, warm = prepared(tmp_path, size), prepared(tmp_path, size)
+    assert loaded == [
+        str(tmp_path / split / f"{taken}images.pickle") for split in ("train", "test")
+    ]
+    assert all(array() is None for array in arrays)
+    assert (cold.pictures == taken // 2).all() and warm.fingerprint == cold.fingerprint
+
+
+def test_pickled_pictures_that_do_not_line_up_are_refused(tmp_path):
+    with pytest.raises(DataError, match=r"76images\.pickle has 0 entries"):
+        prepared(write(tmp_path, stackgan() | {"train/76images.pickle": pickle.dumps([])}))
 
 
 def test_hdgans_coco_bundle(tmp_path):

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
@@ -22,7 +22,7 @@ def decode_all(sources: Iterable[Source], frame: Frame) -> Iterator[np.ndarray |
     processes, they need no `__main__` guard in the caller's script.
     """
     threads = min(_cores(), _MOST_THREADS)
-    fetched = (source.fetched() for source in sources)
+    fetched = _fetch_all(sources, frame)
     waiting: deque[Future[list[np.ndarray | str]]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
@@ -34,6 +34,17 @@ def decode_all(sources: Iterable[Source], frame: Frame) -> Iterator[np.ndarray |
             yield from waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+        fetched.close()
+
+
+def _fetch_all(sources: Iterable[Source], frame: Frame) -> Generator[Source, None, None]:
+    source = None
+    try:
+        for source in sources:
+            yield source.fetched(frame)
+    finally:
+        if source is not None:
+            source.release()
 
 
 def _decode_batch(sources: list[Source], frame: Frame) -> list[np.ndarray | str]:

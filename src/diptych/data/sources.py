@@ -58,9 +58,12 @@ class Source(ABC):
     def pixels(self, frame: Frame) -> np.ndarray:
         """The picture as uint8 (side, side, 3), or a `PictureError`."""
 
-    def fetched(self) -> "Source":
+    def fetched(self, frame: Frame) -> "Source":
         """A source that any thread may decode. One thread calls this, in the order of the set."""
         return self
+
+    def release(self) -> None:  # noqa: B027  (most sources hold nothing)
+        """Let go of what `fetched` has loaded. It is called on the last source that was fetched."""
 
 
 @dataclass(frozen=True, slots=True)

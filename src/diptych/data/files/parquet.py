@@ -50,11 +50,11 @@ class Embedded(Source):
     def stamp(self) -> str:
         return self.digest
 
-    def fetched(self) -> Source:
+    def fetched(self, frame: Frame) -> Source:
         return BytesSource(self.cursor.content(self.row))
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        return self.fetched().pixels(frame)
+        return self.fetched(frame).pixels(frame)
 
 
 def holds_pictures(path: str) -> bool:

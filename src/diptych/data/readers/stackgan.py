@@ -2,11 +2,10 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from diptych.data.dataset import Example, Skipped
 from diptych.data.files.pickles import read_pickle
@@ -17,34 +16,14 @@ from diptych.data.readers.embeddings import as_embeddings
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
 from diptych.data.readers.reed_text import ReedCaptions
-from diptych.data.sources import Frame, Source, file_stamp
+from diptych.data.readers.stackgan_pictures import FILES, Pickled, Shelf
+from diptych.data.sources import Source, file_stamp
 from diptych.data.splits import split_of
 from diptych.data.tree import Tree, leaves_folder
 from diptych.errors import DataError
-from diptych.pictures import PictureError
 
 _NAMES = "filenames.pickle"
 _EMBEDDINGS = "char-CNN-RNN-embeddings.pickle"
-_PICTURES = ("304images.pickle", "76images.pickle")
-
-
-@dataclass(frozen=True, slots=True)
-class _Pickled(Source):
-    """A picture from one of StackGAN's pickles of arrays."""
-
-    array: Any
-    place: str
-
-    def stamp(self) -> str:
-        return self.place
-
-    def pixels(self, frame: Frame) -> np.ndarray:
-        array = self.array
-        if not (isinstance(array, np.ndarray) and array.shape[2:] == (3,) and array.size):
-            raise PictureError("its entry in the pickle is not an RGB array; make the pickle again")
-        if array.dtype != np.uint8:
-            raise PictureError(f"its array holds {array.dtype}, not uint8; make the pickle again")
-        return frame.hold(Image.fromarray(array))
 
 
 class _Part:
@@ -92,11 +71,12 @@ class _Part:
             for name, captions in table.items()
         }
 
-    def pickled_pictures(self) -> list[Source | None]:
-        for path in filter(None, map(self.path, _PICTURES)):
-            stamp = file_stamp(path)
-            return [_Pickled(array, f"{stamp} {i}") for i, array in enumerate(self.aligned(path))]
-        return [None] * len(self.names)
+    def pickled_pictures(self, shelf: Shelf) -> list[Source | None]:
+        paths = {side: path for side, name in FILES.items() if (path := self.path(name))}
+        if not paths:
+            return [None] * len(self.names)
+        stamp = " ".join(f"{side} {file_stamp(path)}" for side, path in paths.items())
+        return [Pickled(shelf, paths, self.aligned, stamp, i) for i in range(len(self.names))]
 
 
 def _listed(value: Any, path: str) -> list[Any]:
@@ -114,13 +94,13 @@ def _text(value: Any, path: str) -> str:
 
 
 def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
-    finder, boxes, texts = Finder(tree), Boxes(tree), ReedCaptions(tree)
+    finder, boxes, texts, shelf = Finder(tree), Boxes(tree), ReedCaptions(tree), Shelf()
     for names_file in sorted(tree.named(_NAMES), key=split_of, reverse=True):
         part, split = _Part(tree, names_file), split_of(names_file)
         files = (finder.anywhere(name) for name in part.names)
         sources = [boxes.source(found[0]) if found else None for found in files]
         if not any(sources):
-            sources = part.pickled_pictures()
+            sources = part.pickled_pictures(shelf)
         captions = part.captions()
         for name, source, label, embeddings in zip(
             part.names, sources, part.labels(), part.embeddings(), strict=True
