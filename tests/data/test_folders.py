@@ -117,6 +117,34 @@ def test_class_folders(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"v/car": ("car", None), "v/bus": ("bus", None), "v/train": ("train", None)},
+        {"car": ("car", None), "train": ("train", None)},
+        {"dev/images": ("dev", None), "chef/images": ("chef", None)},
+        {n: (n, None) for n in ("car", "bus", "train", "test", "eval", "van")},
+        {
+            "train/car": ("car", "train"),
+            "train/test": ("test", "train"),
+            "val/car": ("car", "test"),
+            "val/train": ("train", "test"),
+        },
+        {"cat/train": ("cat", "train"), "cat/test": ("cat", "test"), "dog/train": ("dog", "train")},
+        {"cat": ("cat", "train"), "dog": ("dog", "train"), "val/cat": ("cat", "test")},
+    ],
+)
+def test_a_class_may_have_the_name_of_a_split(tmp_path, expected):
+    """A split of None stands for the choice by hash, in a set that has no split of its own."""
+    names = [f"{folder}/{i}.png" for folder in expected for i in range(10)]
+    dataset = open_dataset(write(tmp_path, dict.fromkeys(names, b"")))
+    assert (len(dataset.examples), dataset.skipped) == (len(names), ())
+    for example in dataset.examples:
+        label, split = expected[example.name.rpartition("/")[0]]
+        split = split or ("test" if example.name in held_out(names) else "train")
+        assert (example.captions, example.label, example.split) == ((label,), label, split)
+
+
 def test_links_are_followed_but_not_in_circles(tmp_path):
     root = sidecar_set(tmp_path / "set", 1)
     (root / "more").symlink_to(sidecar_set(tmp_path / "other", 1))
