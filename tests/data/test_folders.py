@@ -145,6 +145,14 @@ def test_a_class_may_have_the_name_of_a_split(tmp_path, expected):
         assert (example.captions, example.label, example.split) == ((label,), label, split)
 
 
+def test_folder_names_become_captions_with_a_remark(tmp_path, capsys):
+    open_dataset(write(tmp_path, {"2023/a.png": 0, "2023/b.png": 1, "2024/c.png": 2}))
+    open_dataset(tmp_path, need_captions=False)
+    assert capsys.readouterr().err.splitlines() == [
+        "No captions found; using 2 folder names, such as '2023', '2024'."
+    ]
+
+
 def test_links_are_followed_but_not_in_circles(tmp_path):
     root = sidecar_set(tmp_path / "set", 1)
     (root / "more").symlink_to(sidecar_set(tmp_path / "other", 1))

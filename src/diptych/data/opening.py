@@ -88,6 +88,8 @@ def open_dataset(
         ]
     skipped += [Skipped(name, f"cannot be listed ({why})") for name, why in tree.unreadable.items()]
     require_mostly_usable(str(data), len(examples), skipped)
+    if need_captions and reader is folders.CLASSES:
+        folders.announce_classes(examples)
     credit = credits.by_picture_name(examples[0].name) if reader.credit is None else reader.credit
     return Dataset(
         name="mnist-cb" if reader is mnist.READER else portable(tree.root.resolve().name),

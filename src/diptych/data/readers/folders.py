@@ -12,6 +12,7 @@ from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import split_named
 from diptych.data.tree import Tree
+from diptych.progress import say
 
 _NO_CAPTION = (
     "no caption; put a .txt file of the same name beside each picture, or add a metadata.csv "
@@ -72,6 +73,13 @@ def _read_classes(tree: Tree, options: DataOptions) -> Iterator[Entry]:
         else:
             words = re.sub(r"^\d+\.(?=\D)", "", label).replace("_", " ")
             yield replace(example, captions=tidy([words]), label=label)
+
+
+def announce_classes(examples: Sequence[Example]) -> None:
+    """Say that folder names are the captions, since `2023/` and `2024/` may not be meant so."""
+    names = list({example.label: example.captions[0] for example in examples}.values())
+    some = ", ".join(map(repr, names[:3]))
+    say(f"No captions found; using {len(names):,} folder names, such as {some}.")
 
 
 def _read_plain(tree: Tree, options: DataOptions) -> Iterator[Entry]:
