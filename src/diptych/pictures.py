@@ -78,6 +78,15 @@ def decode(file: str | os.PathLike[str] | IO[bytes], at_least: int | None = None
         return _plain(image)
 
 
+def is_picture(path: str) -> bool:
+    """Whether a file starts like a picture. It may still be damaged, or too large."""
+    try:
+        with _explained(), Image.open(path, formats=_formats()):
+            return True
+    except PictureError as error:
+        return not isinstance(error.__cause__, UnidentifiedImageError)
+
+
 def png_text(path: str, key: str) -> str:
     """The text that a PNG file carries ahead of its pixels under `key`, or ""."""
     try:

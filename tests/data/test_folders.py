@@ -52,6 +52,30 @@ def test_only_diptychs_own_run_json_hides_a_folder(tmp_path, record, kept):
     assert ("y/run.png" in captions(dataset), dataset.skipped) == (kept, ())
 
 
+@pytest.mark.parametrize("usual", [{}, {"1.png": 1, "1.txt": "one", "1.dat": 1}])
+@pytest.mark.parametrize("packed", ["", "a.tar/"])
+def test_nothing_captioned_is_lost_without_a_word(tmp_path, usual, packed):
+    odd = {"3.dat": 3, "3.json": "{}", "4.jpg_large": 4, "5": 5, "6.v2": 6, "7.raw": b"junk"}
+    texts = {f"{key}.txt": key for key in ("3", "4", "5", "6.v2", "7", "8")}
+    about = dict.fromkeys(["README.txt", "README.rst", "LICENSE", "LICENSE.txt"], "words")
+    files = usual | odd | texts | about
+    found = prepared(write(tmp_path, {"a.tar": tar(files)} if packed else files))
+    expected = {"3.dat": "3", "4.jpg_large": "4", "5": "5", "6.v2": "6.v2"}
+    expected |= {"1.png": "one"} if usual else {}
+    assert captions(found) == {packed + name: (text,) for name, text in expected.items()}
+    assert [(entry.path, entry.expected) for entry in found.skipped] == [
+        (f"{packed}7.raw", False),
+        (f"{packed}8.txt", True),
+    ]
+
+
+def test_in_class_folders_the_content_tells_a_picture_with_an_odd_ending(tmp_path):
+    files = {"cat/a.png": 0, "cat/b": 1, "dog/c.png": 2, "paper.pdf": "%PDF", "paper.txt": "words"}
+    found = prepared(write(tmp_path, files))
+    assert captions(found) == {"cat/a.png": ("cat",), "cat/b": ("cat",), "dog/c.png": ("dog",)}
+    assert found.skipped == ()
+
+
 def test_inspect_names_each_unusable_picture(tmp_path, capsys):
     faults = {
         "000.png": b"junk",

@@ -8,10 +8,12 @@ from dataclasses import replace
 from diptych.data.dataset import Example, Split
 from diptych.data.files.text import tidy
 from diptych.data.options import DataOptions
+from diptych.data.readers import strays
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import split_named
 from diptych.data.tree import Tree
+from diptych.pictures import is_picture
 from diptych.progress import say
 
 _NO_CAPTION = (
@@ -55,8 +57,10 @@ def _meanings(pictures: Sequence[str]) -> dict[tuple[str, ...], tuple[str | None
 
 def _examples(tree: Tree) -> Iterator[tuple[Example, str | None]]:
     """Each picture, without a caption, and its class."""
-    meanings = _meanings(tree.pictures)
-    for name in tree.pictures:
+    unmarked = [name for name in strays.unmarked(tree.files) if is_picture(tree[name])]
+    names = sorted(tree.pictures + unmarked)
+    meanings = _meanings(names)
+    for name in names:
         label, split = meanings[_folders(name)]
         yield Example(name, FileSource(tree[name]), split=split), label
 

@@ -12,7 +12,7 @@ import numpy as np
 from diptych.data.dataset import Example, Skipped
 from diptych.data.files.text import CaptionError, parse_captions, reading
 from diptych.data.options import DataOptions
-from diptych.data.readers import sidecar
+from diptych.data.readers import sidecar, strays
 from diptych.data.readers.img2dataset import record_captions
 from diptych.data.readers.reader import OUTSIDE, Entry, Reader, Uncaptioned
 from diptych.data.sources import BytesSource, Frame, Source, file_stamp
@@ -88,14 +88,19 @@ def _samples(
     whole = {name: m for name, m in members.items() if 0 <= m.size <= size - m.offset_data}
     by_ending = {stem(name) + name[len(stem(name)) :].lower(): m for name, m in whole.items()}
     pictures = [name for name in whole if name.lower().endswith(SUFFIXES)]
+    claimed = {*pictures, *map(stem, pictures), *map(_key, pictures)}
+    for caption, names in strays.unclaimed(whole, claimed).items():
+        pictures += names
+        if not names:
+            yield Skipped(f"{shard}/{caption}", strays.NO_PICTURE, expected=True)
     stems = set(map(stem, pictures))
     for name in pictures:
         member, key = whole[name], _key(name)
         texts = [
             (by_ending[base + suffix], parse)
-            for base in (stem(name), key)
+            for base in (name, stem(name), key)
             for suffix, parse in _PARSERS.items()
-            if base + suffix in by_ending and (base == stem(name) or key not in stems)
+            if base + suffix in by_ending and (base in (name, stem(name)) or key not in stems)
         ]
         if not texts and key != stem(name) and key in stems:
             reason = "an extra part of a sample, such as a mask"
