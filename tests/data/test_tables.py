@@ -56,6 +56,8 @@ FORMS = {
         "metadata.jsonl",
         LINES.replace("file_name", "Image").replace("text", "Prompt"),
     ),
+    "jsonl, blank records": ("metadata.jsonl", LINES + '\n{}\n{"file_name": "", "text": []}'),
+    "parquet, blank row": ("metadata.parquet", parquet([*RECORDS, {}])),
     "jsonl as json": ("metadata.json", LINES),
     "json list": ("metadata.json", json.dumps(RECORDS, indent=1)),
     "json object": ("captions.json", json.dumps(CLEAN, indent=1)),

@@ -61,7 +61,7 @@ class _TableReading:
         self.homes = tuple(os.path.realpath(home).rstrip(os.sep) + os.sep for home in homes)
 
     def entries(self) -> Iterator[Entry]:
-        table = self.table
+        table = replace(self.table, rows=[row for row in self.table.rows if not _is_blank(row)])
         if not table.rows:
             return
         pictures = columns.picture_column(table, self.options.picture_column)
@@ -142,6 +142,10 @@ class _TableReading:
 
     def _may_follow(self, path: str) -> bool:
         return self.options.links == "anywhere" or os.path.realpath(path).startswith(self.homes)
+
+
+def _is_blank(row: Row) -> bool:
+    return not row.fault and all(cell in (None, "", []) for cell in row.cells.values())
 
 
 def _text(row: Row, among: list[str]) -> str:
