@@ -334,3 +334,12 @@ def test_work_grows_in_step_with_pictures_that_share_a_base_name(tmp_path, pictu
     assert work[1] < 9 * work[0]
     if "{}" in table + cell:
         assert captions(dataset) == {picture.format(i): (f"cat {i}",) for i in range(400)}
+
+
+@pytest.mark.parametrize("folder", ["", "images/"])
+def test_a_table_finds_pictures_with_any_ending(tmp_path, folder):
+    files = {f"{folder}a.dat": 0, f"{folder}b": 1, "captions.csv": "image,text\na.dat,x\nb,y"}
+    assert captions(prepared(write(tmp_path, files))) == {
+        f"{folder}a.dat": ("x",),
+        f"{folder}b": ("y",),
+    }

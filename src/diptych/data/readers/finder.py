@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from diptych.data.readers import strays
 from diptych.data.tree import Tree, stem
 
 
@@ -20,16 +21,26 @@ class Finder:
 
     def anywhere(self, tail: str) -> Sequence[str]:
         """The pictures that may be meant by the last parts of a name, in sorted order."""
-        return self._by_tail.get(unicodedata.normalize("NFC", tail).casefold(), ())
+        tail = unicodedata.normalize("NFC", tail).casefold()
+        return self._pictures.get(tail) or self._unmarked.get(tail, ())
 
     @cached_property
-    def _by_tail(self) -> dict[str, list[str]]:
-        """Each picture under every tail of its name. The longest starts with a slash."""
-        index = defaultdict(list)
-        for name in self._tree.pictures:
-            whole = f"/{name.casefold()}"
-            for tail in (whole, stem(whole)):
-                while tail:
-                    index[tail].append(name)
-                    tail = tail.partition("/")[2]
-        return index
+    def _pictures(self) -> dict[str, list[str]]:
+        names = self._tree.pictures
+        return _by_tail((spelling, name) for name in names for spelling in (name, stem(name)))
+
+    @cached_property
+    def _unmarked(self) -> dict[str, list[str]]:
+        """A file without a picture's ending is found only by a name that has its own."""
+        return _by_tail((name, name) for name in strays.unmarked(self._tree.files))
+
+
+def _by_tail(spellings: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Each name under every tail of its spellings. The longest tail starts with a slash."""
+    index = defaultdict(list)
+    for spelling, name in spellings:
+        tail = f"/{spelling.casefold()}"
+        while tail:
+            index[tail].append(name)
+            tail = tail.partition("/")[2]
+    return index

@@ -12,7 +12,7 @@ from diptych.data.files.parquet import holds_pictures, read_parquet
 from diptych.data.files.table import Table, plain_name, read_json_table
 from diptych.data.files.text import reading
 from diptych.data.options import DataOptions
-from diptych.data.readers import columns
+from diptych.data.readers import columns, strays
 from diptych.data.readers.coco import is_annotation_file
 from diptych.data.readers.reader import Entry, Reader
 from diptych.data.readers.table_rows import read_rows
@@ -62,7 +62,9 @@ def _picture_parquets(tree: Tree) -> list[str]:
 
 def _other_tables(tree: Tree) -> list[str]:
     """Tables of any name that list pictures: one, or one for each split or folder."""
-    if not tree.pictures:
+    if not (
+        tree.pictures or any(pictures.is_picture(tree[n]) for n in strays.unmarked(tree.files))
+    ):
         return []
     beside_pictures = set(map(stem, tree.pictures))
     names = [
