@@ -1,5 +1,7 @@
 """Which device does the work, and in which precision."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 
 from diptych.errors import UsageError
@@ -16,6 +18,13 @@ def choose_device(name: str | None = None) -> torch.device:
     if wanted not in present:
         raise UsageError(f"There is no device '{name}' here. Use one of: {', '.join(present)}.")
     return torch.device(wanted)
+
+
+def true_float32(device: torch.device) -> AbstractContextManager:
+    """Within this, CUDA's convolutions repeat exactly and do not round to TF32."""
+    if device.type != "cuda":
+        return nullcontext()
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -54,8 +54,9 @@ def test_kid_against_torchmetrics():
 
 
 @pytest.mark.parametrize("score", [kernel_distance, distribution.frechet_distance])
-def test_a_set_scores_zero_against_itself(score):
-    real = cloud(30, 0, shift=1)
+@pytest.mark.parametrize("copies", [0, 20])
+def test_a_set_scores_zero_against_itself(score, copies):
+    real = cloud(30, 0, shift=1)[[*range(30), *[0] * copies]]
     assert score(Features.of(real), Features.of(real[::-1])).value == pytest.approx(0, abs=1e-6)
 
 

@@ -1,13 +1,13 @@
 """`diptych.evaluate`: choose the two sides, score them, and record how."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from PIL import Image
 
-import diptych
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
 from diptych.devices import choose_device
 from diptych.errors import DataError, UsageError
@@ -16,12 +16,16 @@ from diptych.metrics.names import choose_metrics
 from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures, shuffled
 from diptych.metrics.scoring import FEWEST, Scoring
 from diptych.networks.text import texts_of
+from diptych.pictures import png_text
 from diptych.pipeline import Model, load
+from diptych.progress import say
 from diptych.prompts import check_count
 from diptych.storage import cache_folder
+from diptych.version import __version__
 
 DEFAULT_SAMPLES = 1_000
-_USUAL_REAL = 2_000
+_USUAL_REAL, _DRAWN_AT_ONCE, _FEW = 2_000, 256, 500
+_WHOLE = {"samples_framing": "whole, bicubic to the size if need be"}
 
 
 class Evaluation(dict[str, float]):
@@ -88,7 +92,7 @@ def evaluate(
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scoring-", dir=cache_folder()) as scratch:
         if model is None:
-            drawn, source = _folder(pictures, size, samples)
+            drawn, source = _folder(pictures, size, samples, Path(scratch))
         else:
             # Captions come from pictures other than the real side's, for as long as there are any.
             rows = np.resize(np.roll(order, -count), samples or 0)
@@ -113,8 +117,14 @@ def evaluate(
         **scoring.protocol,
         "errors": "one standard error, from the choice of pictures",
         "left_out": left_out,
-        "diptych": diptych.__version__,
+        "diptych": __version__,
     }
+    if (fewer := min(len(real), len(drawn))) < _FEW and result.keys() & {"fid", "dino"}:
+        result.protocol["caution"] = caution = (
+            f"With {fewer} pictures on one side, a Fréchet distance has a large bias, which "
+            "its error does not cover. Compare it only at equal counts, or go by kid."
+        )
+        say(caution)
     return result
 
 
@@ -134,11 +144,20 @@ def _require_enough(side: PictureSet, name: str, step: str) -> None:
         )
 
 
-def _folder(folder: Any, size: int, samples: int | None) -> tuple[PictureSet, dict[str, Any]]:
+def _folder(
+    folder: Any, size: int, samples: int | None, scratch: Path
+) -> tuple[PictureSet, dict[str, Any]]:
+    """A folder's pictures are framed like the real ones, unless `generate` wrote them all."""
     prepared = _prepare(folder, None, size, need_captions=False)
-    drawn = StoredPictures(prepared, np.sort(shuffled(prepared.rows("all"))[:samples]), "pictures")
-    _require_enough(drawn, str(folder), "Add more.")
-    return drawn, {"pictures": prepared.dataset.name}
+    rows = np.sort(shuffled(prepared.rows("all"))[:samples])
+    found = StoredPictures(prepared, rows, "pictures")
+    _require_enough(found, str(folder), "Add more.")
+    source = {"pictures": prepared.dataset.name}
+    files = [getattr(prepared.examples[row].source, "path", None) for row in rows]
+    drawn = [file for file in files if file and png_text(file, "seed") and png_text(file, "prompt")]
+    if len(drawn) == len(files):
+        return DrawnPictures(drawn, found.captions, size, scratch), source | _WHOLE
+    return found, source
 
 
 def _samples(
@@ -152,5 +171,12 @@ def _samples(
         choices = texts_of(example, model.config.text)
         texts.append(choices[turn % len(choices)])
         captions.append(example.captions[turn % len(example.captions)] if example.captions else "")
-    source = {"model": model.name, "model_size": model.size, "seed": seed, "styles": "sampled"}
-    return DrawnPictures(model, texts, captions, seed, data.size, scratch), source
+
+    def draw() -> Iterator[Image.Image]:
+        for start in range(0, len(texts), _DRAWN_AT_ONCE):
+            some = texts[start : start + _DRAWN_AT_ONCE]
+            seeds = range(seed + start, seed + start + len(some))
+            yield from model.decode(model.sample_styles(seeds), model.encode_text(some, seeds))
+
+    source = {"model": model.name, "model_fingerprint": model.fingerprint, "seed": seed}
+    return DrawnPictures(draw(), captions, data.size, scratch), source | _WHOLE

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from diptych.devices import true_float32
 from diptych.errors import ModelError, UsageError
 from diptych.hub import fetch
 from diptych.networks.backbone import Backbone, imagenet_input
@@ -39,7 +40,8 @@ class Extractor(ABC):
     @torch.no_grad()
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         """(B, H, W, 3) uint8 to (B, D) float32."""
-        return self._features(to_tensor(pixels, self.device)).cpu().numpy()
+        with true_float32(self.device):
+            return self._features(to_tensor(pixels, self.device)).cpu().numpy()
 
     @abstractmethod
     def _features(self, pictures: Tensor) -> Tensor: ...

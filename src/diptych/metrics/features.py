@@ -35,8 +35,13 @@ class Features:
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The rows in order, in float64."""
+        return (block for _, block in self.placed_blocks())
+
+    def placed_blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """`blocks`, each with its place."""
         for start in range(0, len(self), _BLOCK):
-            yield self[start : start + _BLOCK].read().astype(np.float64)
+            place = slice(start, start + _BLOCK)
+            yield place, self[place].read().astype(np.float64)
 
     def read(self) -> np.ndarray:
         """All the rows at once."""

@@ -16,41 +16,45 @@ _GROUPS = 20
 def kernel_distance(real: Features, drawn: Features) -> Estimate:
     """mean k(real, real′) + mean k(drawn, drawn′) − 2 · mean k(real, drawn).
 
-    No picture is paired with itself, even if it is on both sides, so a set scores 0 against itself.
+    No picture is paired with itself, even if it is on both sides: a set scores 0 against itself.
     """
     groups = min(_GROUPS, len(real), len(drawn))
-    tables = [_pair_sums(a, b, groups) for a, b in ((real, real), (drawn, drawn), (real, drawn))]
+    within_real, real_copies = _pair_sums(real, real, groups)
+    within_drawn, drawn_copies = _pair_sums(drawn, drawn, groups)
+    across, _ = _pair_sums(real, drawn, groups, (real_copies, drawn_copies))
 
     def score(kept: np.ndarray) -> float:
-        sums = [table[:, kept][:, :, kept].sum((1, 2)) for table in tables]
+        sums = [t[:, kept][:, :, kept].sum((1, 2)) for t in (within_real, within_drawn, across)]
         if not all(pairs for _, pairs in sums):
             return 0.0
-        within_real, within_drawn, across = (total / pairs for total, pairs in sums)
-        return within_real + within_drawn - 2 * across
+        return float(np.dot([total / pairs for total, pairs in sums], [1, 1, -2]))
 
     everything = np.arange(groups)
     return jackknife(score(everything), [score(np.delete(everything, g)) for g in everything])
 
 
-def _pair_sums(left: Features, right: Features, groups: int) -> np.ndarray:
-    """(2, G, G): for each two groups, the sum of k over their pairs, and the number of those."""
-    sums = np.zeros((2, groups, groups))
+def _pair_sums(
+    left: Features, right: Features, groups: int, copies: tuple[np.ndarray, ...] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each two groups, the sum of k over their pairs and the number of those, as (2, G, G);
+    and how many equals each left row has on the right.
+
+    With no `copies`, both sides are one set. Otherwise they give each row's equals within its own
+    side: of the a·b pairs of a picture that the sides hold a and b times, min(a, b) are left out.
+    """
+    sums, equals = np.zeros((2, groups, groups)), np.zeros(len(left))
     left_groups, right_groups = (groups_of(len(side), groups) for side in (left, right))
-    top = 0
-    for x in left.blocks():
-        edge = 0
-        for y in right.blocks():
-            dots = x @ y.T
-            if left is right:
-                counted = ~np.eye(len(x), len(y), top - edge, dtype=bool)
+    for rows, x in left.placed_blocks():
+        for columns, y in right.placed_blocks():
+            dots, squares = x @ y.T, (x * x).sum(1)[:, None] + (y * y).sum(1)
+            equal = squares - 2 * dots <= 1e-9 * squares
+            equals[rows] += equal.sum(1)
+            if copies:
+                weights = 1 - equal / np.maximum.outer(copies[0][rows], copies[1][columns])
             else:
-                squares = (x * x).sum(1)[:, None] + (y * y).sum(1)
-                counted = squares - 2 * dots > 1e-9 * squares
+                weights = 1 - np.eye(len(x), len(y), rows.start - columns.start)
             base = dots / x.shape[1] + 1
-            rows = np.eye(groups)[left_groups[top : top + len(x)]]
-            columns = np.eye(groups)[right_groups[edge : edge + len(y)]]
-            sums[0] += rows.T @ (base * base * base * counted) @ columns
-            sums[1] += rows.T @ counted @ columns
-            edge += len(y)
-        top += len(x)
-    return sums
+            down, along = np.eye(groups)[left_groups[rows]], np.eye(groups)[right_groups[columns]]
+            sums[0] += down.T @ (base * base * base * weights) @ along
+            sums[1] += down.T @ weights @ along
+    return sums, equals

@@ -3,21 +3,17 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from diptych.data import Prepared
-from diptych.data.sources import Frame
 from diptych.metrics.extractors import Extractor
 from diptych.metrics.features import Features, write_rows
-from diptych.networks.text import Text
-from diptych.pipeline import Model
+from diptych.pictures import PictureLike, read_square
 from diptych.progress import track
 from diptych.storage import atomic, cache_folder
-
-_DRAWN_AT_ONCE = 256
 
 
 class PictureSet(ABC):
@@ -69,29 +65,18 @@ class StoredPictures(PictureSet):
 
 
 class DrawnPictures(PictureSet):
-    """A model's picture i is what `generate` gives for text i and `seed + i`. The pictures are
-    framed just as their PNG files would be, and kept in `scratch`."""
+    """Pictures that a model drew, kept in `scratch`. They are resized whole: having learned from
+    crops, a model already frames its pictures as the real side's crop does."""
 
     label = "samples"
 
     def __init__(
-        self,
-        model: Model,
-        texts: Sequence[Text],
-        captions: Sequence[str],
-        seed: int,
-        size: int,
-        scratch: Path,
+        self, pictures: Iterable[PictureLike], captions: Sequence[str], size: int, scratch: Path
     ) -> None:
         self.captions, self.size, self.scratch = captions, size, scratch
-        frame = Frame(size)
-        inner = slice(frame.margin, frame.margin + size)
         with (scratch / "pixels").open("wb") as file:
-            for start in track(range(0, len(texts), _DRAWN_AT_ONCE), "Drawing samples"):
-                some = texts[start : start + _DRAWN_AT_ONCE]
-                seeds = range(seed + start, seed + start + len(some))
-                drawn = model.decode(model.sample_styles(seeds), model.encode_text(some, seeds))
-                file.writelines(frame.hold(picture)[inner, inner].tobytes() for picture in drawn)
+            for picture in track(pictures, "Gathering samples", len(captions)):
+                file.write(read_square(picture, size).data)
 
     def pixels(self, picks: slice) -> np.ndarray:
         shape = (len(self), self.size, self.size, 3)

@@ -84,7 +84,8 @@ class DistanceModel:
         path = cache_folder() / "distance-models" / f"{key}.safetensors"
         if not path.exists():
             pictures = StoredPictures(data, rows, "pictures to fit on").features(extractor)
-            lists = (data.examples[row].captions for row in rows)
+            # The first caption is left out where there are others: it is the one that is judged.
+            lists = (e.captions[1:] or e.captions for e in (data.examples[row] for row in rows))
             said = [
                 captions[k % len(captions)] for captions in lists for k in range(_CAPTIONS_EACH)
             ]
