@@ -1,6 +1,5 @@
 """Files that are whole or absent, folders that one command uses at a time, and the cache."""
 
-import glob
 import json
 import os
 from collections.abc import Iterator
@@ -52,7 +51,7 @@ def write_json(path: Path, document: Any) -> None:
     write_bytes(path, (json.dumps(document, indent=2) + "\n").encode())
 
 
-def remove_partials(folder: Path, name: str = "") -> None:
-    """Delete what killed writers left of files starting with `name`. Hold the lock to call it."""
-    for partial in folder.glob(f".{glob.escape(name)}*{PARTIAL}"):
+def remove_partials(folder: Path) -> None:
+    """Delete what killed writers left in a folder that no other command is writing to."""
+    for partial in folder.glob(f".*{PARTIAL}"):
         partial.unlink()

@@ -1,5 +1,6 @@
 """Safetensors files that are written atomically, notice damage, and load strictly."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Mapping
@@ -18,15 +19,21 @@ _KEY = "diptych"  # a single key, because safetensors orders several differently
 _MEND = "Restore it from a copy, or make it again."
 
 
-def checksum(tensor: Tensor) -> int:
+def _checksum(tensor: Tensor) -> int:
     """CRC-32 of a CPU tensor's values."""
     return zlib.crc32(tensor.contiguous().view(-1).view(torch.uint8).numpy().data)
+
+
+def fingerprint(tensors: Mapping[str, Tensor]) -> str:
+    """A hash of the names and the values of `tensors`."""
+    sums = "".join(f"{name}={_checksum(tensors[name].cpu())};" for name in sorted(tensors))
+    return hashlib.sha256(sums.encode()).hexdigest()[:32]
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Any = None) -> None:
     """Store `tensors` with their checksums and a JSON document of `notes`."""
     stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    header = {"notes": notes, "crc32": {name: checksum(t) for name, t in stored.items()}}
+    header = {"notes": notes, "crc32": {name: _checksum(t) for name, t in stored.items()}}
     write_bytes(path, safetensors.torch.save(stored, {_KEY: json.dumps(header, sort_keys=True)}))
 
 
@@ -45,7 +52,9 @@ def read_tensors(
     if like is not None:
         check_fit(path, tensors, like)
     for name, expected in header.get("crc32", {}).items():
-        if name in tensors and checksum(tensors[name]) != expected:
+        if name not in tensors:
+            raise ModelError(f"{path} is damaged: tensor '{name}' is missing. {_MEND}")
+        if _checksum(tensors[name]) != expected:
             raise ModelError(f"{path} is damaged: tensor '{name}' fails its checksum. {_MEND}")
     for name, tensor in tensors.items():
         if not tensor.isfinite().all():

@@ -1,6 +1,7 @@
 """Whole runs: budgets, what they leave on disk, and small or odd data."""
 
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -171,3 +172,26 @@ def test_missing_embeddings_are_explained(folder, tmp_path):
     with pytest.raises(DataError, match="no ready embeddings"):
         train_tiny(folder, tmp_path / "run", {"text.encoder": "precomputed"}, steps=1)
     assert not (tmp_path / "run").exists()
+
+
+def test_ready_embeddings_stand_in_for_captions(tmp_path):
+    random = np.random.default_rng(0)
+    for split in ("train", "test"):
+        (tmp_path / "data" / split).mkdir(parents=True)
+        for name, content in {
+            "filenames": [f"{split}/{number}" for number in range(6)],
+            "char-CNN-RNN-embeddings": random.standard_normal((6, 3, 1024), np.float32),
+            "76images": list(random.integers(256, size=(6, 76, 76, 3), dtype=np.uint8)),
+        }.items():
+            (tmp_path / "data" / split / f"{name}.pickle").write_bytes(pickle.dumps(content, 2))
+    model = train_tiny(tmp_path / "data", tmp_path / "run", steps=3)
+    assert model.config.text.encoder == "precomputed"
+    first, second = model.generate(random.standard_normal((2, 1024)))
+    assert not same([first], [second])
+    with pytest.raises(diptych.ModelError, match="cannot read text"):
+        model.generate("a red flower")
+
+
+def test_a_budget_that_preparation_used_up_is_pointed_out(folder, tmp_path, capsys):
+    assert train_tiny(folder, tmp_path, minutes=1e-6).record.steps == 1
+    assert "larger budget to train" in capsys.readouterr().err

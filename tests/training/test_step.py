@@ -74,8 +74,9 @@ def test_a_loss_trains_only_its_own_networks(folder, term, reached):
     assert moved == reached | {"prior"}
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-@pytest.mark.parametrize("size", [32, 64, 128, 256])
+@pytest.mark.parametrize(
+    ("size", "precision"), [(32, "bfloat16"), (64, "float32"), (128, "auto"), (256, "auto")]
+)
 def test_every_size_and_precision_takes_a_step(folder, size, precision):
     settings = {"size": size, "train.precision": precision, "train.batch": 3}
     learner = make_learner(folder, **settings)

@@ -1,6 +1,5 @@
 """Pretrained weights from the Hub, and the fingerprint that ties a model to them."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 
 import safetensors
@@ -8,7 +7,7 @@ from torch import Tensor
 
 from diptych.errors import ModelError
 from diptych.hub import fetch
-from diptych.tensor_files import checksum
+from diptych.tensor_files import fingerprint
 
 
 def load_weights(repo: str, wanted: Callable[[str], bool]) -> dict[str, Tensor]:
@@ -31,5 +30,4 @@ def damaged(repo: str, cause: Exception) -> ModelError:
 
 def identity(repo: str, weights: Mapping[str, Tensor]) -> dict[str, str]:
     """How a model's config names a frozen part. It covers only the weights that are used."""
-    sums = "".join(f"{name}={checksum(weights[name])};" for name in sorted(weights))
-    return {"repo": repo, "fingerprint": hashlib.sha256(sums.encode()).hexdigest()[:32]}
+    return {"repo": repo, "fingerprint": fingerprint(weights)}

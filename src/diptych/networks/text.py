@@ -42,6 +42,9 @@ class TextEncoder(Protocol):
 
     def __call__(self, texts: Sequence[Text]) -> Tokens: ...
 
+    def unread(self, text: Text) -> str:
+        """The part of `text` that means nothing to this encoder."""
+
 
 def load_text_encoder(config: TextConfig, device: torch.device) -> TextEncoder:
     """The encoder that `config` names."""
@@ -94,15 +97,12 @@ def load_tokenizer(repo: str) -> Tokenizer:
     return tokenizer
 
 
-def unread_share(tokenizer: Tokenizer, texts: Sequence[str]) -> float:
-    """The share of the characters in `texts` that `tokenizer` has no tokens for."""
+def unread_part(tokenizer: Tokenizer, text: str) -> str:
+    """The characters of `text` that `tokenizer` has no tokens for."""
     unknown = {tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
-    spans = [
-        (end - start, token in unknown)
-        for encoding in map(tokenizer.encode, texts)
-        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)
-    ]
-    return sum(length for length, lost in spans if lost) / max(sum(n for n, _ in spans), 1)
+    encoding = tokenizer.encode(text)
+    spans = zip(encoding.ids, encoding.offsets, strict=True)
+    return "".join(text[start:end] for token, (start, end) in spans if token in unknown)
 
 
 class ReadyEmbeddings:
@@ -123,6 +123,9 @@ class ReadyEmbeddings:
             )
         features = torch.as_tensor(np.array(texts, np.float32), device=self.device)[:, None]
         return Tokens(features, torch.ones(len(texts), 1, dtype=torch.bool, device=self.device))
+
+    def unread(self, text: Text) -> str:
+        return ""
 
 
 class MiniLM:
@@ -181,6 +184,9 @@ class MiniLM:
             hidden = F.gelu(self._linear(f"{layer}intermediate.dense", x))
             x = self._norm(f"{layer}output.", x + self._linear(f"{layer}output.dense", hidden))
         return Tokens(pad(x), mask)
+
+    def unread(self, text: Text) -> str:
+        return unread_part(self.tokenizer, text) if isinstance(text, str) else ""
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
         return F.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])

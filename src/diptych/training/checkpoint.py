@@ -4,11 +4,13 @@ The position in the data and the random state both follow from the seed and the 
 """
 
 import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.optim import Optimizer
 
 from diptych.errors import ModelError
 from diptych.formats import FORMAT_VERSION, check_version
@@ -57,15 +59,12 @@ def load_checkpoint(path: Path, learner: Learner) -> History:
         check_frozen(learner.averaged, notes["frozen"])
     except (KeyError, TypeError) as error:
         raise ModelError(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
-    if learner.steps:
-        # Made like the weights, because fused Adam takes both to be laid out alike in memory.
-        for optimiser in learner.recipe.optimisers.values():
-            for weight in (w for group in optimiser.param_groups for w in group["params"]):
-                optimiser.state[weight] = {
-                    "step": weight.new_zeros(()),
-                    "exp_avg": torch.zeros_like(weight),
-                    "exp_avg_sq": torch.zeros_like(weight),
-                }
+    for name, weight, optimiser in _trained_weights(learner):
+        prefix = f"optimiser.{name}."
+        for key in (key for key in stored if key.startswith(prefix)):
+            # Made like the weight, because fused optimisers take both to lie alike in memory.
+            empty = torch.empty_like(weight) if stored[key].ndim else weight.new_empty(())
+            optimiser.state[weight][key.removeprefix(prefix)] = empty
     live = _tensors(learner)
     check_fit(path, stored, live)
     for name, tensor in live.items():
@@ -78,8 +77,14 @@ def _tensors(learner: Learner) -> dict[str, Tensor]:
     tensors = learner.recipe.state_dict(prefix="live.") | learner.averaged.state_dict(
         prefix="averaged."
     )
-    for name, weight in learner.recipe.named_parameters():
-        for optimiser in learner.recipe.optimisers.values():
-            state = optimiser.state.get(weight, {})
-            tensors |= {f"adam.{name}.{key}": value for key, value in state.items()}
+    for name, weight, optimiser in _trained_weights(learner):
+        state = optimiser.state.get(weight, {})
+        tensors |= {f"optimiser.{name}.{key}": value for key, value in state.items()}
     return tensors
+
+
+def _trained_weights(learner: Learner) -> Iterator[tuple[str, Tensor, Optimizer]]:
+    names = {id(weight): name for name, weight in learner.recipe.named_parameters()}
+    for optimiser in learner.recipe.optimisers.values():
+        for group in optimiser.param_groups:
+            yield from ((names[id(weight)], weight, optimiser) for weight in group["params"])

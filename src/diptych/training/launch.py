@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from diptych.data import open_dataset, prepare
+from diptych.errors import RunError
 from diptych.settings import Settings, flatten, make_config, read_toml
 from diptych.training.budget import UNITS, choose_budget
 from diptych.training.run_folder import RunFolder
@@ -58,6 +59,8 @@ def train(
     run.check(chosen)
     dataset = open_dataset(data, chosen.data)
 
+    from torch import OutOfMemoryError
+
     from diptych.devices import choose_device
     from diptych.networks.catalogue import fetch_frozen_parts
     from diptych.pipeline import load
@@ -71,5 +74,11 @@ def train(
     chosen = choose_text_encoder(chosen, prepared)
     trainer = Trainer(run, chosen, prepared, hardware, started)
     with run.claim(chosen, prepared):
-        trainer.train(budget)
+        try:
+            trainer.train(budget)
+        except OutOfMemoryError:
+            raise RunError(
+                f"{hardware} has run out of memory. Free some and run the command again, or start "
+                "a new run with a smaller --size or --set train.batch."
+            ) from None
         return load(run.model, device=device)

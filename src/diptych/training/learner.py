@@ -62,7 +62,7 @@ class Learner:
 
     def settled(self, pictures: int) -> Networks:
         """The averaged networks, with batch statistics from about that many 64 px pictures."""
-        count = max(16, min(pictures, pictures * 64**2 // self.config.size**2))
+        count = min(pictures, pictures * 64 // self.config.size)
         with self._seeded(_SETTLE), self._autocast(), torch.no_grad():
             self.recipe.settle(self.averaged, self.batches.sample(count))
         return self.averaged

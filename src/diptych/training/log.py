@@ -1,11 +1,18 @@
-"""Every logged number and preview, in `log.jsonl` and for TensorBoard."""
+"""Every logged number and preview, in `log.jsonl` and for TensorBoard.
 
+Events are written at once. TensorBoard's own writers use a thread, where a full disk would end in
+a traceback.
+"""
+
+import io
 import json
 import os
+import time
+from typing import Any
 
-import numpy as np
 from PIL import Image
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from diptych.outputs import save_png
 from diptych.training.run_folder import RunFolder
@@ -16,10 +23,13 @@ class Log:
 
     def __init__(self, run: RunFolder, step: int, size: int) -> None:
         self.run = run
+        run.tensorboard.mkdir(exist_ok=True)
+        self._events = run.tensorboard / f"events.out.tfevents.{time.time_ns()}"
+        self._event(file_version="brain.Event:2")
+        # Steps after the checkpoint are about to be taken again, so both logs forget them.
+        self._event(step=step + 1, session_log={"status": "START"})
         run.log.touch()
-        # Steps after the checkpoint are about to be taken again.
         os.truncate(run.log, min(size, self.size))
-        self.board = SummaryWriter(str(run.tensorboard), purge_step=step + 1 if step else None)
 
     @property
     def size(self) -> int:
@@ -28,14 +38,17 @@ class Log:
     def numbers(self, step: int, values: dict[str, float]) -> None:
         with self.run.log.open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": step} | values) + "\n")
-        for name, value in values.items():
-            self.board.add_scalar(name, value, step)
+        scalars = [{"tag": name, "simple_value": value} for name, value in values.items()]
+        self._event(step=step, summary={"value": scalars})
 
     def preview(self, step: int, sheet: Image.Image) -> None:
         save_png(sheet, self.run.previews / f"step-{step:07d}.png")
-        # At half size, which for 64 px pictures is their own.
-        self.board.add_image("preview", np.array(sheet.reduce(2)), step, dataformats="HWC")
-        self.board.flush()
+        small, encoded = sheet.reduce(2), io.BytesIO()  # for 64 px pictures, their own size
+        small.save(encoded, "PNG", compress_level=1)
+        image = {"width": small.width, "height": small.height, "colorspace": 3}
+        value = {"tag": "preview", "image": image | {"encoded_image_string": encoded.getvalue()}}
+        self._event(step=step, summary={"value": [value]})
 
-    def close(self) -> None:
-        self.board.close()
+    def _event(self, **fields: Any) -> None:
+        with self._events.open("ab") as file:
+            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())

@@ -3,7 +3,6 @@
 import math
 import shlex
 import time
-from contextlib import closing
 
 import torch
 from torch import Tensor
@@ -76,8 +75,13 @@ class Trainer:
             learner.start()
             self._check_finite()
             self._checkpoint()
+        if not learner.steps and self._progress() > 0.7:
+            say(
+                f"Preparation took {self.seconds:.0f} seconds, which leaves little or nothing of "
+                f"{history.budget}. Run the command again with a larger budget to train the model."
+            )
         log = Log(self.run, learner.steps, history.log_bytes)
-        with deferred_interrupts() as interrupts, closing(log):
+        with deferred_interrupts() as interrupts:
             history.finished = self._take_steps(log, interrupts)
             model = self._save(log)
             if not history.finished:
@@ -139,10 +143,11 @@ class Trainer:
                 raise self._diverged("A weight")
 
     def _diverged(self, what: str) -> RunError:
+        other = ", or resume with --set train.precision=float32" if self.learner.bfloat16 else ""
         return RunError(
             f"{what} stopped being finite by step {self.learner.steps:,}. Nothing was saved after "
-            f"step {self._saved_step:,}, and what {self.run.path} holds is intact. Resume with "
-            "--set train.precision=float32, or start a new run with lower learning rates."
+            f"step {self._saved_step:,}, and what {self.run.path} holds is intact. Start a new run "
+            f"with lower learning rates{other}."
         )
 
     def _save(self, log: Log) -> Model:

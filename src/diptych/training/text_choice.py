@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from diptych.config import Config
 from diptych.data import Prepared
-from diptych.networks.text import REPOS, load_tokenizer, texts_of, unread_share
+from diptych.networks.text import REPOS, load_tokenizer, texts_of, unread_part
 from diptych.progress import say
 
 _MOST_UNREAD = 0.02
@@ -20,7 +20,8 @@ def choose_text_encoder(config: Config, data: Prepared) -> Config:
         texts_of(example, text)
     if text.encoder in ("auto", "minilm"):
         sample = data.examples[:: -(-len(data.examples) // _SAMPLE)]
-        unread = unread_share(load_tokenizer(REPOS["minilm"]), [e.captions[0] for e in sample])
+        words = " ".join(example.captions[0] for example in sample)
+        unread = len(unread_part(load_tokenizer(REPOS["minilm"]), words)) / len(words)
         foreign = unread > _MOST_UNREAD
         if foreign:
             step = "Using" if text.encoder == "auto" else "Consider"
