@@ -39,8 +39,8 @@ def test_help_and_usage_errors_do_not_import_torch(arguments, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == (0 if "--help" in arguments else 2)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
-    assert "torch" not in imported
+    assert "click" in imported
+    assert not imported & {"torch", "pydantic"}
 
 
 def test_a_folder_holds_the_librarys_pictures_in_order(draw, model, photos, tmp_path):
@@ -127,6 +127,7 @@ def test_inspect(cli, folder, tmp_path):
     ("arguments", "words"),
     [
         (["generate", "--out", "o"], "nothing to draw"),
+        (["generate", "red", "-n", 0, "--out", "o"], "diptych generate --help"),
         (["generate", "red", "--out", "o.jpg"], ".png, a .gif, or a folder"),
         (["generate", "red", "-n", 9999, "--out", "o.png"], "write them to a folder"),
         (["generate", "red", "--style", "absent.jpg", "--out", "o"], "absent.jpg"),

@@ -74,11 +74,20 @@ def test_the_end_of_a_long_prompt_counts(model):
     assert not torch.equal(red, blue)
 
 
-def test_codes_are_stored_whole(model, photos, tmp_path):
+def test_codes_are_stored_whole_for_their_own_model(model, flowers, photos, tmp_path):
     codes = model.encode(photos[:3])
-    diptych.save_codes(codes, tmp_path / "codes.safetensors")
-    loaded = diptych.load_codes(tmp_path / "codes.safetensors")
+    model.save_codes(codes, tmp_path / "codes.safetensors")
+    loaded = model.load_codes(tmp_path / "codes.safetensors")
     assert same(model.decode(*loaded), model.reconstruct(photos[:3]))
+    with pytest.raises(ModelError, match="another model's"):
+        flowers.load_codes(tmp_path / "codes.safetensors")
+
+
+def test_words_that_the_model_cannot_read_are_named(model, capsys):
+    model.generate("a red flower")
+    assert "no words" not in capsys.readouterr().err
+    model.generate("a red 🌻")
+    assert "no words for '🌻'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

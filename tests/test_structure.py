@@ -25,6 +25,8 @@ def test_imports_go_one_way():
     for path in PACKAGE.rglob("*.py"):
         home = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import) and home != "cli":
+                assert not any(name.name.startswith("diptych") for name in node.names), path
             if isinstance(node, ast.ImportFrom) and node.module.startswith("diptych."):
                 used = node.module.split(".")[1]
                 assert home.startswith("__") or used == home or level[used] > level[home], path

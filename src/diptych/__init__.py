@@ -7,17 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from diptych.errors import DataError, DiptychError, ModelError, RunError, UsageError
+from diptych.version import __version__
 
 if TYPE_CHECKING:
-    from diptych.codes_file import load_codes, save_codes
     from diptych.data import inspect
     from diptych.experiments.diagnosis import diagnose
     from diptych.metrics.evaluation import evaluate
     from diptych.networks.base import Codes
     from diptych.pipeline import Model, load
     from diptych.training.launch import train
-
-__version__ = "0.1.0"
 
 _HOMES = {
     "Codes": "networks.base",
@@ -26,8 +24,6 @@ _HOMES = {
     "evaluate": "metrics.evaluation",
     "inspect": "data",
     "load": "pipeline",
-    "load_codes": "codes_file",
-    "save_codes": "codes_file",
     "train": "training.launch",
 }
 
@@ -39,12 +35,11 @@ __all__ = [
     "ModelError",
     "RunError",
     "UsageError",
+    "__version__",
     "diagnose",
     "evaluate",
     "inspect",
     "load",
-    "load_codes",
-    "save_codes",
     "train",
 ]
 

@@ -1,4 +1,7 @@
-"""Codes on disk: a safetensors file with `style` and `content`, one row a picture."""
+"""Codes on disk: a safetensors file with `style` and `content`, one row a picture.
+
+Codes mean something only to the model that made them, so the file has that model's fingerprint.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,23 +12,21 @@ from diptych.networks.base import Codes
 from diptych.tensor_files import read_tensors, write_tensors
 
 
-def save_codes(codes: Codes, path: str | Path, names: Sequence[str] = ()) -> None:
+def write_codes(path: Path, codes: Codes, model: str, names: Sequence[str]) -> None:
     """Store `codes`, with the names of their pictures. No other kind of file is replaced."""
-    if Path(path).exists():
+    if path.exists():
         try:
-            load_codes(path)
+            read_codes(path)
         except ModelError:
-            raise UsageError(
-                f"{path} exists and is not a codes file. Choose another name."
-            ) from None
-    notes = {"format_version": FORMAT_VERSION, "pictures": list(names)}
-    write_tensors(Path(path), codes._asdict(), notes)
+            raise UsageError(f"{path} exists and is no codes file. Choose another name.") from None
+    notes = {"format_version": FORMAT_VERSION, "model": model, "pictures": list(map(str, names))}
+    write_tensors(path, codes._asdict(), notes)
 
 
-def load_codes(path: str | Path) -> Codes:
-    """Open what `save_codes` or `diptych encode` stored."""
-    tensors, notes = read_tensors(Path(path))
-    check_version(notes, Path(path), "codes file")
+def read_codes(path: Path) -> tuple[Codes, str | None]:
+    """The codes in a file, and the fingerprint of the model that made them."""
+    tensors, notes = read_tensors(path)
+    check_version(notes, path, "codes file")
     if tensors.keys() != set(Codes._fields):
         raise ModelError(f"{path} is not a Diptych codes file. Check the path.")
-    return Codes(**tensors)
+    return Codes(**tensors), notes.get("model")

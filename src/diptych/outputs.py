@@ -91,14 +91,20 @@ def _save_pictures(pictures: Iterable[Image.Image], folder: Path) -> Iterator[Wr
         words = re.findall(r"[a-z0-9]+", str(picture.info.get("prompt", "")).lower())
         for number in numbers:
             path = folder / ("-".join([f"{number:05d}", *words])[:60].rstrip("-") + ".png")
-            try:
-                path.touch(exist_ok=False)  # claims the name against a command running alongside
+            if _save_if_new(picture, path):
+                yield path, picture.info
                 break
-            except FileExistsError:
-                continue
-        try:
+
+
+def _save_if_new(picture: Image.Image, path: Path) -> bool:
+    claim = path.with_name(f".{path.name}.claim")  # against a command that runs alongside
+    try:
+        claim.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    try:
+        if new := not path.exists():
             save_png(picture, path, durable=False)
-        except BaseException:
-            path.unlink()
-            raise
-        yield path, picture.info
+    finally:
+        claim.unlink()
+    return new

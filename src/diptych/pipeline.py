@@ -13,16 +13,18 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from diptych.codes_file import read_codes, write_codes
 from diptych.config import Config
-from diptych.devices import choose_device
-from diptych.errors import UsageError
+from diptych.devices import choose_device, true_float32
+from diptych.errors import ModelError, UsageError
 from diptych.model_folder import TrainingRecord, find_model, read_model
 from diptych.networks.base import Codes, Networks
 from diptych.networks.text import Text
 from diptych.pictures import PictureLike, read_square
 from diptych.pixels import to_pixels, to_tensor
-from diptych.progress import track
-from diptych.prompts import check_count, check_prompt
+from diptych.progress import say, track
+from diptych.prompts import check_count, check_prompt, check_request
+from diptych.tensor_files import fingerprint
 
 Prompts = Text | Sequence[Text]
 Pictures = PictureLike | Sequence[PictureLike]
@@ -67,6 +69,11 @@ class Model:
         parts = self.path.resolve().parts if self.path else ("unsaved",)
         return "/".join(parts[-2:] if parts[-1] in ("model", "best") else parts[-1:])
 
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the trained weights."""
+        return fingerprint(self.networks.state_dict())
+
     def generate(
         self,
         prompt: Prompts = (),
@@ -101,13 +108,13 @@ class Model:
     ) -> Iterator[Image.Image]:
         """`generate`, one picture at a time. Bad input is refused before the first is drawn."""
         prompts, styles, contents = _listed(prompt), _listed(style), _listed(content)
-        if not prompts and not contents:
-            raise UsageError("There is nothing to draw. Give a prompt or a content picture.")
         if fix not in (None, "style", "content"):
             raise UsageError(f"fix is {fix!r}. Use style or content.")
         _check_whole("n", n, 1)
         _check_whole("seed", seed, 0)
-        check_count((len(prompts) + len(contents)) * max(len(styles), 1) * n)
+        check_request(prompts, len(contents), len(styles), n)
+        if unread := "".join(self.networks.text.unread(prompt) for prompt in prompts):
+            say(f"This model has no words for {unread[:60]!r}, so it cannot draw that.")
 
         def seeds(code: Fix) -> list[int]:
             return [seed + sample * (fix != code) for sample in range(n)]
@@ -183,6 +190,20 @@ class Model:
         pairs = [(k % len(style), k % len(content)) for k in range(count)]
         return list(self._draw(style, content, pairs))
 
+    def save_codes(self, codes: Codes, path: str | Path, names: Sequence[str] = ()) -> None:
+        """Store this model's `codes`, with the names of their pictures if given."""
+        write_codes(Path(path), codes, self.fingerprint, names)
+
+    def load_codes(self, path: str | Path) -> Codes:
+        """Open codes that this model made."""
+        codes, maker = read_codes(Path(path))
+        if maker != self.fingerprint:
+            raise ModelError(
+                f"The codes in {path} are another model's, and would draw other pictures here. "
+                "Load the model that made them, or encode the pictures again."
+            )
+        return codes
+
     def reconstruct(self, pictures: Pictures) -> list[Image.Image]:
         """Draw each picture again from its own two codes."""
         listed = _listed(pictures)
@@ -231,8 +252,7 @@ class Model:
         """Each prompt is read alone, as padding it to another's length changes its rounding."""
         check_count(len(prompts))
         for prompt in prompts:
-            if isinstance(prompt, str):
-                check_prompt(prompt)
+            check_prompt(prompt)
         known: dict[object, Tensor] = {}
         rows = []
         for prompt in track(prompts, "Reading prompts"):
@@ -262,7 +282,8 @@ class Model:
         for chunk in zip(*(rows.split(_BATCH) for rows in inputs), strict=True):
             count = len(chunk[0])
             padded = (rows.to(self.device)[torch.arange(_BATCH) % count] for rows in chunk)
-            outputs.append(network(*padded)[:count].cpu())
+            with true_float32(self.device):
+                outputs.append(network(*padded)[:count].cpu())
         return torch.cat(outputs)
 
 

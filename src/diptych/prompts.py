@@ -1,13 +1,16 @@
 """Prompts, as typed or as read from a file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from diptych import limits
 from diptych.errors import UsageError
 
 
-def check_prompt(prompt: str) -> None:
-    """Refuse a prompt that says nothing, is too long, or is not text."""
+def check_prompt(prompt: object) -> None:
+    """Refuse a prompt that says nothing, is too long, or is not Unicode."""
+    if not isinstance(prompt, str):
+        return  # a ready embedding, which the text encoder checks
     if len(prompt) > limits.TEXT_CHARACTERS:
         raise UsageError(
             f"A prompt has {len(prompt):,} characters, and the limit is "
@@ -37,6 +40,17 @@ def read_prompts(path: Path) -> list[str]:
     if not prompts:
         raise UsageError(f"{path} holds no prompts. Write one on each line.")
     return prompts
+
+
+def check_request(prompts: Sequence[object], contents: int, styles: int, n: int) -> int:
+    """The number of pictures that `generate` draws from so many inputs, if it can."""
+    if not prompts and not contents:
+        raise UsageError("There is nothing to draw. Give a prompt or a content picture.")
+    count = (len(prompts) + contents) * max(styles, 1) * n
+    check_count(count)
+    for prompt in prompts:
+        check_prompt(prompt)
+    return count
 
 
 def check_count(pictures: int) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from diptych.data import Prepared
 from diptych.pictures import PictureLike, read_square
 
 _PAPER, _INK = "white", (40, 40, 40)
@@ -26,6 +27,19 @@ class Label:
 def text_label(text: object) -> Label:
     """The label of a caption, which may be a ready embedding."""
     return Label(text if isinstance(text, str) else "ready embedding")
+
+
+def file_label(path: str) -> Label:
+    """A picture under its name."""
+    return Label(Path(path).stem, path)
+
+
+def sample_labels(styles: Sequence[str], n: int, seed: int) -> list[Label]:
+    """The columns of what `generate` draws."""
+    seeds = [f"seed {seed + sample}" for sample in range(n)]
+    if not styles:
+        return [Label(name) for name in seeds]
+    return [Label(name, p) if n > 1 else file_label(p) for p in styles for name in seeds]
 
 
 def blend_labels(code: str, source: PictureLike, target: PictureLike, steps: int) -> list[Label]:
@@ -72,6 +86,13 @@ def make_sheet(
         enlarged = picture.resize((cell, cell), Image.Resampling.LANCZOS)
         sheet.paste(enlarged, (left + column * pitch, top + row * pitch))
     return sheet
+
+
+def data_sheet(data: Prepared, count: int = 12) -> Image.Image:
+    """Up to `count` pictures from all over a set, as training has them, beside a caption each."""
+    picks = slice(None, None, -(-len(data.examples) // count))
+    labels = [Label(next(iter(e.captions), e.name)) for e in data.examples[picks]]
+    return make_sheet([Image.fromarray(p) for p in data.pictures[picks]], labels, [Label()])
 
 
 def _fit(text: str, pixels: int, lines: int) -> str:

@@ -4,60 +4,47 @@ import errno
 import io
 import json
 import sys
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
-import diptych
 from diptych.cli import data, drawing, scores, training
 from diptych.errors import DiptychError, UsageError
 from diptych.progress import say
+from diptych.version import __version__
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+
+@click.group(
+    commands=[
+        training.train,
+        drawing.generate,
+        drawing.encode,
+        drawing.reconstruct,
+        drawing.interpolate,
+        data.inspect,
+        data.data,
+        scores.evaluate,
+        scores.diagnose,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"diptych {diptych.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _diptych(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.version_option(__version__, prog_name="diptych")
+def commands() -> None:
     """A sentence decides what is drawn; a picture decides how it is laid out."""
 
 
-for _command in (
-    training.train,
-    drawing.generate,
-    drawing.encode,
-    drawing.reconstruct,
-    drawing.interpolate,
-    data.inspect,
-    scores.evaluate,
-    scores.diagnose,
-):
-    app.command()(_command)
-app.add_typer(data.app, name="data")
-
-
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command. A user's mistake ends it with a message, not a traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr already is
     try:
-        app(arguments, prog_name="diptych")
+        sys.exit(commands.main(arguments or ["--help"], "diptych", standalone_mode=False) or 0)
+    except click.Abort:
+        _fail("Interrupted.", 130, arguments)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "diptych"
+        _fail(f"{error.format_message()}\nSee `{command} --help`.", 2, arguments)
     except DiptychError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1, arguments)
     except OSError as error:

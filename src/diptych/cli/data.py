@@ -2,48 +2,32 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from click import IntRange, argument, command, group, option
 
 import diptych.data
-from diptych.cli.shared import (
-    AsJson,
-    Assignments,
-    CaptionColumn,
-    Data,
-    PictureColumn,
-    data_options,
-    report,
-)
+from diptych.cli.shared import DATA_HELP, data_options, json_option, path, report, settings_options
 from diptych.errors import UsageError
-
-app = typer.Typer(no_args_is_help=True, help="Fetch public data sets.")
-
-_SHEET_ROWS = 12
+from diptych.settings import Settings
 
 
-def inspect(
-    data: Data,
-    sheet: Annotated[
-        Path | None, Option(metavar="FILE.png", help="Draw some pictures with their captions.")
-    ] = None,
-    size: Annotated[int, Option(min=32, max=256, help="The size to be trained at.")] = 64,
-    assignments: Assignments = None,
-    picture_column: PictureColumn = "",
-    caption_column: CaptionColumn = "",
-    as_json: AsJson = False,
-) -> None:
+@command(epilog=DATA_HELP)
+@argument("source", metavar="DATA")
+@option("--sheet", type=path, metavar="FILE.png", help="Draw some pictures with their captions.")
+@option("--size", type=IntRange(32, 256), default=64, help="The size to train at. By default 64.")
+@settings_options
+@json_option
+def inspect(source: str, sheet: Path | None, size: int, settings: Settings, as_json: bool) -> None:
     """Show exactly what training will see of a data set."""
     if sheet and sheet.suffix.lower() != ".png":
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
-    options = data_options(assignments, picture_column, caption_column)
-    inspection = diptych.data.inspect(data, options, size=size)
-    found = inspection.to_json()
+    inspection = diptych.data.inspect(source, data_options(settings), size=size)
     if sheet:
-        _draw_sheet(inspection.prepared, sheet)
-    skipped = inspection.prepared.skipped
+        from diptych.outputs import save_png
+        from diptych.sheets import data_sheet
+
+        save_png(data_sheet(inspection.prepared), sheet)
+    found, skipped = inspection.to_json(), inspection.prepared.skipped
     absent = Counter(entry.reason for entry in skipped if entry.expected)
     splits = ", ".join(f"{count:,} {name}" for name, count in found["splits"].items())
     report(
@@ -52,7 +36,7 @@ def inspect(
         f"Format:    {found['format']}",
         f"Pictures:  {found['pictures']:,} ({splits})",
         f"Captions:  {found['captions']:,}",
-        f"Skipped:   {len(found['skipped']):,}",
+        f"Skipped:   {len(skipped):,}",
         *(f"  {entry.path}: {entry.reason}" for entry in skipped if not entry.expected),
         *(f"  {count:,} × {reason}" for reason, count in absent.items()),
         "Examples:",
@@ -60,26 +44,19 @@ def inspect(
     )
 
 
-def _draw_sheet(prepared: "diptych.data.Prepared", path: Path) -> None:
-    from PIL import Image
-
-    from diptych.outputs import save_png
-    from diptych.sheets import Label, make_sheet
-
-    rows = range(0, len(prepared.examples), -(-len(prepared.examples) // _SHEET_ROWS))
-    labels = [Label(next(iter(e.captions), e.name)) for e in prepared.examples[:: rows.step]]
-    pictures = [Image.fromarray(prepared.pictures[row]) for row in rows]
-    save_png(make_sheet(pictures, labels, [Label()]), path)
+@group()
+def data() -> None:
+    """Fetch public data sets."""
 
 
-@app.command()
-def download(
-    name: Annotated[str, Argument(help="oxford102, cub, coco or mnist.")],
-    out: Annotated[
-        Path | None, Option(metavar="FOLDER", help="By default a folder of that name, here.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Download a data set, checking it and going on from where an earlier try stopped."""
+@data.command()
+@argument("name")
+@option("--out", type=path, metavar="FOLDER", help="By default a folder called NAME, here.")
+@json_option
+def download(name: str, out: Path | None, as_json: bool) -> None:
+    """Download oxford102, cub, coco or mnist.
+
+    Each file is checked, and a stopped download goes on where it was.
+    """
     folder = diptych.data.download(name, out or Path(name))
     report(as_json, {"path": str(folder)}, f"Downloaded to {folder}")

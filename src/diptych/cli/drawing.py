@@ -1,125 +1,131 @@
 """`diptych generate`, `encode`, `reconstruct` and `interpolate`."""
 
-from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import Choice, IntRange, argument, command, option
 
 import diptych
-from diptych.cli.shared import AsJson, Device, ModelName, Seed, report
-from diptych.errors import UsageError
-from diptych.prompts import check_count, check_prompt, read_prompts
+from diptych.cli.shared import device_option, json_option, model_option, path, report, seed_option
+from diptych.prompts import check_request, read_prompts
 
 if TYPE_CHECKING:
     from diptych.outputs import Written
 
-Out = Annotated[
-    Path,
-    Option("--out", metavar="OUT", help="A .png sheet, a .gif, or a folder for single pictures."),
-]
-PictureFiles = Annotated[list[str], Argument(metavar="PICTURE...")]
+Names = tuple[str, ...]
+
+_out_option = option(
+    "--out",
+    type=path,
+    required=True,
+    metavar="OUT",
+    help="A .png sheet, a .gif, or a folder for single pictures.",
+)
+_pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICTURE...")
 
 
-class Code(str, Enum):
-    style = "style"
-    content = "content"
-
-
+@command()
+@argument("typed", nargs=-1, metavar="[PROMPT]...")
+@option("--prompts", "file", type=path, metavar="FILE", help="More prompts, one a line.")
+@model_option
+@option("--style", multiple=True, metavar="PICTURE", help="A layout to follow. Repeatable.")
+@option("--content", multiple=True, metavar="PICTURE", help="In place of a prompt. Repeatable.")
+@option("-n", type=IntRange(1), default=1, help="Pictures for each (content, style) pair.")
+@seed_option
+@option(
+    "--fix",
+    type=Choice(["style", "content"], case_sensitive=False),
+    help="Hold this code still while the other varies.",
+)
+@_out_option
+@device_option
+@json_option
 def generate(
-    out: Out,
-    typed: Annotated[
-        list[str] | None, Argument(metavar="[PROMPT]...", help="What to draw.")
-    ] = None,
-    prompts_file: Annotated[
-        Path | None, Option("--prompts", metavar="FILE", help="More prompts, one a line.")
-    ] = None,
-    model: ModelName = "flowers",
-    style: Annotated[
-        list[str] | None, Option(metavar="PICTURE", help="A layout to follow. Repeatable.")
-    ] = None,
-    content: Annotated[
-        list[str] | None, Option(metavar="PICTURE", help="In place of a prompt. Repeatable.")
-    ] = None,
-    n: Annotated[int, Option("-n", min=1, help="Pictures for each (content, style) pair.")] = 1,
-    seed: Seed = 0,
-    fix: Annotated[Code | None, Option(help="Hold this code still while the other varies.")] = None,
-    device: Device = None,
-    as_json: AsJson = False,
+    typed: Names,
+    file: Path | None,
+    model: str,
+    style: Names,
+    content: Names,
+    n: int,
+    seed: int,
+    fix: Any,
+    out: Path,
+    device: str | None,
+    as_json: bool,
 ) -> None:
-    """Draw pictures from prompts, laid out like the style pictures if there are any."""
+    """Draw pictures from prompts, laid out like style pictures."""
     from diptych.outputs import Output
-    from diptych.sheets import Label
+    from diptych.sheets import Label, file_label, sample_labels
 
-    prompts = (typed or []) + (read_prompts(prompts_file) if prompts_file else [])
-    styles, contents = style or [], content or []
-    if not prompts and not contents:
-        raise UsageError("There is nothing to draw. Give a prompt, --prompts or --content.")
-    for prompt in prompts:
-        check_prompt(prompt)
-    count = (len(prompts) + len(contents)) * max(len(styles), 1) * n
-    check_count(count)
-    output = Output(out, count, inputs=styles + contents)
-
+    prompts = [*typed, *(read_prompts(file) if file else [])]
+    output = Output(out, check_request(prompts, len(content), len(style), n), style + content)
     pictures = diptych.load(model, device=device).stream(
-        prompts, style=styles, content=contents, n=n, seed=seed, fix=fix.value if fix else None
+        prompts, style=style, content=content, n=n, seed=seed, fix=fix
     )
-    rows = [Label(prompt) for prompt in prompts] + [Label(Path(p).name, p) for p in contents]
-    seeds = [f"seed {seed + sample}" for sample in range(n)]
-    columns = [Label(Path(p).stem if n == 1 else name, p) for p in styles for name in seeds]
-    columns = columns or [Label(name) for name in seeds]
-    _report(output.write(pictures, rows, columns), out, as_json)
+    rows = [*map(Label, prompts), *map(file_label, content)]
+    _report(output.write(pictures, rows, sample_labels(style, n, seed)), out, as_json)
 
 
-def encode(
-    pictures: PictureFiles,
-    out: Annotated[Path, Option(metavar="FILE.safetensors", help="Where to store the codes.")],
-    model: ModelName = "flowers",
-    device: Device = None,
-    as_json: AsJson = False,
-) -> None:
+@command()
+@_pictures_argument
+@model_option
+@option("--out", type=path, required=True, metavar="FILE.safetensors", help="For the codes.")
+@device_option
+@json_option
+def encode(pictures: Names, model: str, out: Path, device: str | None, as_json: bool) -> None:
     """Store the style and the content of each picture."""
-    codes = diptych.load(model, device=device).encode(pictures)
-    diptych.save_codes(codes, out, pictures)
+    loaded = diptych.load(model, device=device)
+    codes = loaded.encode(pictures)
+    loaded.save_codes(codes, out, pictures)
     shapes = {name: list(code.shape) for name, code in codes._asdict().items()}
     report(as_json, {"path": str(out), "pictures": pictures} | shapes, f"Wrote {out}")
 
 
-def reconstruct(
-    pictures: PictureFiles,
-    out: Out,
-    model: ModelName = "flowers",
-    device: Device = None,
-    as_json: AsJson = False,
-) -> None:
+@command()
+@_pictures_argument
+@model_option
+@_out_option
+@device_option
+@json_option
+def reconstruct(pictures: Names, model: str, out: Path, device: str | None, as_json: bool) -> None:
     """Draw each picture again from its own style and content."""
     from diptych.outputs import Output
-    from diptych.sheets import Label
+    from diptych.sheets import Label, file_label
 
-    output = Output(out, len(pictures), inputs=pictures)
+    output = Output(out, len(pictures), pictures)
     drawn = diptych.load(model, device=device).reconstruct(pictures)
-    rows = [Label(Path(picture).name, picture) for picture in pictures]
+    rows = list(map(file_label, pictures))
     _report(output.write(drawn, rows, [Label("reconstruction")]), out, as_json)
 
 
+@command()
+@argument("source")
+@argument("target")
+@model_option
+@option("--prompt", metavar="TEXT", help="Hold this content, and move the style alone.")
+@option("--steps", type=IntRange(2), default=8, help="Pictures from end to end. By default 8.")
+@_out_option
+@device_option
+@json_option
 def interpolate(
     source: str,
     target: str,
-    out: Out,
-    model: ModelName = "flowers",
-    prompt: Annotated[
-        str | None, Option(metavar="TEXT", help="Hold this content, and move the style alone.")
-    ] = None,
-    steps: Annotated[int, Option(min=2, help="Pictures from one end to the other.")] = 8,
-    device: Device = None,
-    as_json: AsJson = False,
+    model: str,
+    prompt: str | None,
+    steps: int,
+    out: Path,
+    device: str | None,
+    as_json: bool,
 ) -> None:
-    """Move from one picture to another: content down the rows, style along them."""
+    """Move from one picture to another.
+
+    The content moves down the rows, and the style along them. In a GIF, both move together.
+    """
     from diptych.outputs import Output, output_kind
     from diptych.sheets import Label, blend_labels
 
     grid = prompt is None and output_kind(out) != "animation"
-    output = Output(out, steps**2 if grid else steps, inputs=[source, target])
+    output = Output(out, steps**2 if grid else steps, [source, target])
     drawn = diptych.load(model, device=device).interpolate(
         source, target, prompt=prompt, steps=steps, grid=grid
     )
@@ -130,6 +136,6 @@ def interpolate(
 
 def _report(written: "list[Written]", out: Path, as_json: bool) -> None:
     absent = dict.fromkeys(("prompt", "style", "seed"))
-    pictures = [{"path": str(path)} | absent | notes for path, notes in written]
+    pictures = [{"path": str(file)} | absent | notes for file, notes in written]
     count = f"{len(pictures):,} picture{'s' * (len(pictures) != 1)}"
     report(as_json, {"pictures": pictures}, f"Wrote {count} to {out}")

@@ -1,26 +1,24 @@
 """`diptych evaluate` and `diptych diagnose`."""
 
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from click import Choice, IntRange, argument, command, option
 
 import diptych
 from diptych.cli.shared import (
-    AsJson,
-    Assignments,
-    CaptionColumn,
-    Data,
-    Device,
-    ModelName,
-    PictureColumn,
-    Seed,
+    DATA_HELP,
     data_options,
+    device_option,
+    json_option,
+    model_option,
+    path,
     report,
+    seed_option,
+    settings_options,
 )
 from diptych.metrics.names import DEFAULT_METRICS, METRICS, choose_metrics
-from diptych.settings import flatten
+from diptych.settings import Settings, flatten
 
 _METRICS_HELP = (
     f"By default {', '.join(DEFAULT_METRICS)}. "
@@ -28,54 +26,31 @@ _METRICS_HELP = (
 )
 
 
-class Split(str, Enum):
-    test = "test"
-    train = "train"
-    all = "all"
-
-
+@command(epilog=DATA_HELP)
+@argument("data")
+@option("--model", metavar="MODEL", help="The model to score. By default flowers.")
+@option("--pictures", type=path, metavar="FOLDER", help="Score these in place of a model.")
+@option("--metrics", metavar="fid,kid,...", help=_METRICS_HELP)
+@option("--samples", type=IntRange(1), help="By default 1,000 from a model, and all of a folder.")
+@option(
+    "--split",
+    type=Choice(["test", "train", "all"], case_sensitive=False),
+    default="test",
+    help="Which real pictures. By default test, the held-out ones.",
+)
+@option("--size", type=IntRange(32, 256), default=64, help="The side to compare at. By default 64.")
+@option("--extractor", default="inception", help="inception (the default) or inception-2015.")
+@seed_option
+@settings_options
+@device_option
+@json_option
 def evaluate(
-    data: Data,
-    model: Annotated[
-        str | None, Option("--model", metavar="MODEL", help="By default flowers.")
-    ] = None,
-    pictures: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Score these in place of a model.")
-    ] = None,
-    metrics: Annotated[str | None, Option(metavar="fid,kid,…", help=_METRICS_HELP)] = None,
-    samples: Annotated[
-        int | None, Option(min=1, help="By default 1,000 from a model, and all of a folder.")
-    ] = None,
-    split: Annotated[
-        Split, Option(help="Which real pictures; test is the held-out part.")
-    ] = Split.test,
-    size: Annotated[int, Option(min=32, max=256, help="The side at which to compare.")] = 64,
-    seed: Seed = 0,
-    extractor: Annotated[
-        str, Option(metavar="NAME", help="inception or inception-2015.")
-    ] = "inception",
-    assignments: Assignments = None,
-    picture_column: PictureColumn = "",
-    caption_column: CaptionColumn = "",
-    device: Device = None,
-    as_json: AsJson = False,
+    data: str, metrics: str | None, settings: Settings, as_json: bool, **rest: Any
 ) -> None:
     """Score a model, or a folder of pictures, against a data set."""
     choose_metrics(metrics)
-    options = data_options(assignments, picture_column, caption_column)
-    result = diptych.evaluate(
-        data,
-        model,
-        pictures=pictures,
-        metrics=metrics,
-        samples=samples,
-        split=split.value,
-        size=size,
-        seed=seed,
-        extractor=extractor,
-        options=options,
-        device=device,
-    )
+    options = data_options(settings)
+    result = diptych.evaluate(data, metrics=metrics, options=options, **rest)
     report(
         as_json,
         result.to_json(),
@@ -88,19 +63,17 @@ def evaluate(
     )
 
 
-def diagnose(
-    data: Data,
-    out: Annotated[Path, Option(metavar="FOLDER", help="Where to write the report.")],
-    model: ModelName = "flowers",
-    seed: Seed = 0,
-    assignments: Assignments = None,
-    picture_column: PictureColumn = "",
-    caption_column: CaptionColumn = "",
-    device: Device = None,
-    as_json: AsJson = False,
-) -> None:
-    """Find out whether the style does anything, and whether it is separate from the content."""
-    options = data_options(assignments, picture_column, caption_column)
-    found = diptych.diagnose(data, model, out=out, seed=seed, options=options, device=device)
+@command(epilog=DATA_HELP)
+@argument("data")
+@model_option
+@option("--out", type=path, required=True, metavar="FOLDER", help="Where to write the report.")
+@seed_option
+@settings_options
+@device_option
+@json_option
+def diagnose(data: str, out: Path, settings: Settings, as_json: bool, **rest: Any) -> None:
+    """Find out whether style matters, and is separate from content."""
+    options = data_options(settings)
+    found = diptych.diagnose(data, out=out, options=options, **rest)
     page = out / found["report"]
     report(as_json, found | {"report": str(page)}, *found["verdicts"], f"Wrote {page}")

@@ -1,54 +1,59 @@
 """The options and the output that commands have in common."""
 
+import functools
 import json
-from typing import Annotated, Any
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-import typer
+from click import IntRange, option
 
 from diptych.data import DataOptions
 from diptych.errors import UsageError
 from diptych.progress import printable
 from diptych.settings import Settings, make_config, parse_assignments
 
-Data = Annotated[
-    str,
-    typer.Argument(metavar="DATA", help="A data set's folder or file, or garden or mnist-cb."),
-]
-ModelName = Annotated[
-    str,
-    typer.Option(
-        "--model", metavar="MODEL", help="A run or model folder, a Hub repo id, or flowers."
-    ),
-]
-Device = Annotated[
-    str | None,
-    typer.Option(
-        "--device", metavar="NAME", help="cpu, cuda or mps. By default the best there is."
-    ),
-]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="Where the random numbers start.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-PictureColumn = Annotated[
-    str, typer.Option(metavar="NAME", help="The table column with the pictures, if in doubt.")
-]
-CaptionColumn = Annotated[
-    str, typer.Option(metavar="NAME", help="The table column with the captions, if in doubt.")
-]
+DATA_HELP = "DATA is a data set's folder or file, or garden or mnist-cb."
 
-Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. Repeatable.")
-]
+model_option = option(
+    "--model",
+    default="flowers",
+    metavar="MODEL",
+    help="A run or model folder, a Hub repo id, or flowers (the default).",
+)
+device_option = option(
+    "--device", metavar="NAME", help="cpu, cuda or mps. By default the best there is."
+)
+seed_option = option(
+    "--seed", type=IntRange(0), default=0, help="Where the random numbers start. By default 0."
+)
+json_option = option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
-def given_settings(assignments: list[str] | None, picture: str, caption: str) -> Settings:
-    """What `--set` and the two column options say."""
-    columns = {"data.picture_column": picture, "data.caption_column": caption}
-    return parse_assignments(assignments or []) | {k: v for k, v in columns.items() if v}
+def path(text: str) -> Path:
+    """A path as typed, with a leading ~ that the shell left alone."""
+    return Path(text).expanduser()
 
 
-def data_options(assignments: list[str] | None, picture: str, caption: str) -> DataOptions:
-    """The same, for a command that reads data but does not train."""
-    settings = given_settings(assignments, picture, caption)
+def settings_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--set` and the two column options, which `command` receives as one `settings`."""
+
+    @option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Repeatable.")
+    @option("--picture-column", metavar="NAME", help="The table's picture column, if in doubt.")
+    @option("--caption-column", metavar="NAME", help="The table's caption column, if in doubt.")
+    @functools.wraps(command)
+    def joined(
+        assignments: tuple[str, ...], picture_column: str, caption_column: str, **others: Any
+    ) -> None:
+        columns = {"data.picture_column": picture_column, "data.caption_column": caption_column}
+        given = {name: value for name, value in columns.items() if value}
+        command(settings=parse_assignments(assignments) | given, **others)
+
+    return joined
+
+
+def data_options(settings: Settings) -> DataOptions:
+    """The settings of a command that reads data but does not train."""
     options = make_config(settings).data
     if others := [name for name in settings if not name.startswith("data.")]:
         raise UsageError(f"{others[0]} is for training. This command takes only data.* settings.")
@@ -57,8 +62,4 @@ def data_options(assignments: list[str] | None, picture: str, caption: str) -> D
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:
     """Print a command's result."""
-    if as_json:
-        print(json.dumps(document, indent=2))
-        return
-    for line in lines:
-        print(printable(line))
+    print(json.dumps(document, indent=2) if as_json else "\n".join(map(printable, lines)))

@@ -2,53 +2,33 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from click import argument, command, option
 
 import diptych
-from diptych.cli.shared import (
-    AsJson,
-    Assignments,
-    CaptionColumn,
-    Data,
-    Device,
-    PictureColumn,
-    given_settings,
-    report,
-)
+from diptych.cli.shared import DATA_HELP, device_option, json_option, path, report, settings_options
 
 
-def train(
-    data: Data,
-    out: Annotated[Path, Option(metavar="RUN", help="The run's folder.")],
-    minutes: Annotated[float | None, Option(help="Wall time, preparation included.")] = None,
-    steps: Annotated[int | None, Option(help="A budget in steps.")] = None,
-    epochs: Annotated[float | None, Option(help="A budget in passes over the data.")] = None,
-    recipe: Annotated[str | None, Option(metavar="NAME", help="By default fast.")] = None,
-    size: Annotated[int | None, Option(help="32, 64 (the default), 128 or 256 px.")] = None,
-    seed: Annotated[int | None, Option(help="By default 0.")] = None,
-    config: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings.")] = None,
-    assignments: Assignments = None,
-    picture_column: PictureColumn = "",
-    caption_column: CaptionColumn = "",
-    device: Device = None,
-    as_json: AsJson = False,
-) -> None:
-    """Train a model on captioned pictures. The same command again resumes the run."""
-    model = diptych.train(
-        data,
-        out,
-        minutes=minutes,
-        steps=steps,
-        epochs=epochs,
-        recipe=recipe,
-        size=size,
-        seed=seed,
-        config=config,
-        settings=given_settings(assignments, picture_column, caption_column),
-        device=device,
-    )
+@command(epilog=DATA_HELP)
+@argument("data")
+@option("--out", type=path, required=True, metavar="RUN", help="The run's folder.")
+@option("--minutes", type=float, help="A budget in wall time, preparation included. By default 10.")
+@option("--steps", type=int, help="A budget in steps.")
+@option("--epochs", type=float, help="A budget in passes over the data.")
+@option("--recipe", metavar="NAME", help="By default fast.")
+@option("--size", type=int, help="32, 64 (the default), 128 or 256 pixels.")
+@option("--seed", type=int, help="By default 0.")
+@option("--config", type=path, metavar="FILE.toml", help="A file of settings.")
+@settings_options
+@device_option
+@json_option
+def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
+    """Train a model on captioned pictures.
+
+    The same command again resumes the run, and a larger budget extends it.
+    """
+    model = diptych.train(data, out, **options)
     record = model.record
     assert record is not None
     figures = ("steps", "pictures_seen", "seconds", "pictures_per_second")
