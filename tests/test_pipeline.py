@@ -95,7 +95,7 @@ def test_words_that_the_model_cannot_read_are_named(model, capsys):
     [
         (lambda m: m.generate(" \t\u200b"), UsageError, "empty"),
         (lambda m: m.generate([]), UsageError, "nothing to draw"),
-        (lambda m: m.generate("x" * 2001), UsageError, "limit is 2,000"),
+        (lambda m: m.generate("x" * 5001), UsageError, "limit is 5,000"),
         (lambda m: m.generate("caf\udce9"), UsageError, "UTF-8"),
         (lambda m: m.generate("red", n=0), UsageError, "n is 0"),
         (lambda m: m.generate("red", n=10**9), UsageError, "limit for one call"),

@@ -1,6 +1,6 @@
 """The sizes past which input is refused. Each is set above what users really bring."""
 
-TEXT_CHARACTERS = 2_000
+TEXT_CHARACTERS = 5_000
 """In one caption or prompt."""
 
 PICTURE_PIXELS = 250_000_000

@@ -126,7 +126,7 @@ def test_options_choose_the_columns(tmp_path):
 def test_each_faulty_row_is_named(tmp_path):
     good = {f"good{i}.png": i for i in range(6)}
     rows = [f"{name},fine" for name in good]
-    rows += ["comma.png,red, round", "empty.png,", "gone.png,x", "long.png," + "x" * 2001, ",x"]
+    rows += ["comma.png,red, round", "empty.png,", "gone.png,x", "long.png," + "x" * 5001, ",x"]
     files = dict.fromkeys(["comma.png", "empty.png", "long.png", "unlisted.png"], 0)
     write(tmp_path, good | files | {"metadata.csv": "\n".join(["image,text", *rows])})
     found = reasons(open_dataset(tmp_path))
@@ -134,7 +134,7 @@ def test_each_faulty_row_is_named(tmp_path):
         "comma.png": "line 8 of metadata.csv has more cells",
         "empty.png": "empty",
         "gone.png": "no such file",
-        "long.png": "2,000 characters",
+        "long.png": "5,000 characters",
         "metadata.csv, line 12": "names no picture",
         "unlisted.png": "no caption",
     }

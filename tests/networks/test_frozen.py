@@ -7,7 +7,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from diptych.devices import has_bfloat16
 from diptych.networks.backbone import REPO, Backbone
-from diptych.networks.text import REPOS, MiniLM
+from diptych.networks.minilm import REPOS, MiniLM
 
 CPU = torch.device("cpu")
 
@@ -21,8 +21,11 @@ def test_the_backbone_is_timms_resnet():
     torch.testing.assert_close(Backbone(CPU, 4)(pictures * 2 - 1), wanted, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("name", REPOS)
-def test_minilm_is_transformers_bert(name):
+@pytest.mark.parametrize(
+    ("name", "at_once"), [("minilm", 999), ("minilm", 9), ("multilingual", 999)]
+)
+def test_minilm_is_transformers_bert(name, at_once, monkeypatch):
+    monkeypatch.setattr(MiniLM, "_MOST_AT_ONCE", at_once)
     texts = ["Red", "une fleur très bleue, with thin petals", "黄色い花"]
     inputs = AutoTokenizer.from_pretrained(REPOS[name])(texts, padding=True, return_tensors="pt")
     with torch.no_grad():

@@ -10,7 +10,7 @@ from PIL import Image
 from sklearn.manifold import TSNE
 
 from diptych.networks.base import Codes
-from diptych.networks.text import Text
+from diptych.networks.tokens import Text
 from diptych.pipeline import Fix, Model
 from diptych.sheets import Label, blend_labels, make_sheet, text_label
 

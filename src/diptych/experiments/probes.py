@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 
-from diptych.networks.text import Text
+from diptych.networks.tokens import Text
 from diptych.pipeline import Model
 
 _PENALTIES = np.logspace(-2, 5, 8)

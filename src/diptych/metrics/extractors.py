@@ -16,8 +16,8 @@ from diptych.devices import true_float32
 from diptych.errors import ModelError, UsageError
 from diptych.hub import fetch
 from diptych.networks.backbone import Backbone, imagenet_input
+from diptych.networks.minilm import load_tokenizer
 from diptych.networks.pretrained import identity, load_weights
-from diptych.networks.text import load_tokenizer
 from diptych.pixels import to_tensor
 
 

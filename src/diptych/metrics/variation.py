@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diptych.networks.text import Text
+from diptych.networks.tokens import Text
 from diptych.pipeline import Model
 
 

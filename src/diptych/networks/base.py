@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from diptych.networks.text import TextEncoder, Tokens
+from diptych.networks.text import TextEncoder
+from diptych.networks.tokens import Tokens
 
 
 class Codes(NamedTuple):

@@ -11,7 +11,8 @@ from torch import Tensor
 
 from diptych.config import Config
 from diptych.data import Prepared
-from diptych.networks.text import Text, texts_of
+from diptych.networks.text import texts_of
+from diptych.networks.tokens import Text
 from diptych.pixels import to_tensor
 
 _ORDER, _STEP, _SAMPLE = range(3)  # separate streams of random numbers

@@ -13,6 +13,7 @@ from diptych.networks.base import Codes
 from diptych.networks.fast import FastNetworks
 from diptych.networks.fast.critics import Critics, LeakReader
 from diptych.networks.fast.encoders import Seen
+from diptych.progress import track
 from diptych.training.batches import Batch, Batches
 from diptych.training.losses import (
     alignment,
@@ -29,7 +30,7 @@ _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.3
 _RECENT_STYLES, _RECENT_CONTENTS = 2048, 256
 _REFIT_EVERY = 16
-_ALIGN_BATCH, _ALIGN_BATCHES = 64, 24
+_ALIGN_BATCH, _ALIGN_BATCHES, _ALIGN_TOKENS = 64, 24, 200_000
 _ALIGN_RATE, _PRIOR_RATE = 2e-3, 2e-3
 
 
@@ -73,15 +74,18 @@ class FastRecipe(Recipe):
         """Standardise the frozen features, then align captions with pictures, so that the content
         already means something when the style starts to claim its share."""
         networks, steps = self.networks, self.config.train.align_steps
-        count = max(1, min(_ALIGN_BATCHES, steps // 4))
-        samples = [batches.sample(_ALIGN_BATCH, index) for index in range(count)]
-        maps = [networks.frozen_maps(sample.pictures) for sample in samples]
-        tokens = [networks.text(sample.texts) for sample in samples]
+        samples, tokens = [], []
+        for index in range(max(1, min(_ALIGN_BATCHES, steps // 4))):
+            samples.append(batches.sample(_ALIGN_BATCH, index))
+            tokens.append(networks.text(samples[-1].texts))
+            if sum(batch.mask.numel() for batch in tokens) > _ALIGN_TOKENS:
+                break  # long captions would fill the memory
+        count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
         networks.fit_scales(maps[:4], tokens[:4])
 
         seen = [networks.see(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)]
         heads = _adam(0.9, _group([networks.content_encoder, networks.text_head], _ALIGN_RATE))
-        for step in range(steps):
+        for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
             said = networks.read(tokens[step % count])
             alignment(networks.content_encoder(seen[step % count]), said).backward()

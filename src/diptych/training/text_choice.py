@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from diptych.config import Config
 from diptych.data import Prepared
-from diptych.networks.text import REPOS, load_tokenizer, texts_of, unread_part
+from diptych.networks.minilm import REPOS, load_tokenizer, unread_part
+from diptych.networks.text import texts_of
 from diptych.progress import say
 
 _MOST_UNREAD = 0.02

@@ -10,7 +10,8 @@ from diptych.networks.fast.encoders import ContentEncoder, Seen, StyleEncoder, S
 from diptych.networks.fast.generator import Generator
 from diptych.networks.fast.layers import GRID, Standardise, resize
 from diptych.networks.fast.prior import StylePrior
-from diptych.networks.text import Tokens, load_text_encoder
+from diptych.networks.text import load_text_encoder
+from diptych.networks.tokens import Tokens
 
 
 class FastNetworks(Networks):

@@ -18,7 +18,7 @@ from diptych.networks.fast.layers import (
     mlp,
     resize,
 )
-from diptych.networks.text import Tokens
+from diptych.networks.tokens import Tokens
 
 _THUMBNAIL = 3 * 4  # channels of a 16×16 thumbnail folded into 8×8
 

@@ -1,0 +1,118 @@
+"""MiniLM and its tokenizer."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from diptych.errors import ModelError
+from diptych.hub import fetch
+from diptych.networks.pretrained import damaged, identity, load_weights
+from diptych.networks.tokens import Text, Tokens
+
+REPOS = {
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+
+
+def load_tokenizer(repo: str) -> Tokenizer:
+    """The tokenizer of `repo`, set never to cut or pad."""
+    path = fetch(repo, "tokenizer.json")
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise damaged(repo, error) from None
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def unread_part(tokenizer: Tokenizer, text: str) -> str:
+    """The characters of `text` that `tokenizer` has no tokens for."""
+    unknown = {tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
+    encoding = tokenizer.encode(text)
+    spans = zip(encoding.ids, encoding.offsets, strict=True)
+    return "".join(text[start:end] for token, (start, end) in spans if token in unknown)
+
+
+class MiniLM:
+    """The first layers of a MiniLM, cheap enough to run on every batch with no cache.
+
+    It runs straight from the published weights and spends nothing on padding. Importing
+    transformers would take longer than all the rest of a `generate` command; a test holds this
+    to its result.
+    """
+
+    width = 384
+    _HEADS = 12
+    _MOST_AT_ONCE = 20_000  # tokens, padding included
+    _WINDOW = 512  # tokens that have a position of their own; a longer text starts again at 0
+
+    def __init__(self, repo: str, layers: int, device: torch.device) -> None:
+        parts = ("embeddings.", *(f"encoder.layer.{layer}." for layer in range(layers)))
+        weights = load_weights(repo, lambda name: name.startswith(parts))
+        self.identity = identity(repo, weights)
+        self.weights = {name: weight.to(device) for name, weight in weights.items()}
+        self.layers, self.device = parts[1:], device
+        self.tokenizer = load_tokenizer(repo)
+
+    def __call__(self, texts: Sequence[Text]) -> Tokens:
+        if not all(isinstance(text, str) for text in texts):
+            raise ModelError("This model reads text, not embeddings. Give each prompt as a string.")
+        rows = [self.tokenizer.encode(text).ids for text in texts]
+        mask = _mask(rows)
+        return Tokens(self._features(rows, mask.shape[1]), mask.to(self.device))
+
+    def _features(self, rows: list[list[int]], length: int) -> Tensor:
+        """(B, length, width) for rows of token ids. Long texts are read a few at a time."""
+        mask, half = _mask(rows), len(rows) // 2
+        if half and mask.numel() > self._MOST_AT_ONCE:
+            return torch.cat([self._features(part, length) for part in (rows[:half], rows[half:])])
+        places = mask.flatten().nonzero().squeeze(1).to(self.device)
+        ids = torch.tensor([token for row in rows for token in row], device=self.device)
+        mask = mask.to(self.device)
+
+        def pad(packed: Tensor) -> Tensor:
+            padded = packed.new_zeros(mask.numel(), packed.shape[1])
+            return padded.index_copy_(0, places, packed).unflatten(0, mask.shape)
+
+        x = (
+            self.weights["embeddings.word_embeddings.weight"][ids]
+            + self.weights["embeddings.position_embeddings.weight"][
+                places % mask.shape[1] % self._WINDOW
+            ]
+            + self.weights["embeddings.token_type_embeddings.weight"][0]
+        )
+        x = self._norm("embeddings.", x)
+        for layer in self.layers:
+            query, key, value = (
+                pad(self._linear(f"{layer}attention.self.{part}", x))
+                .unflatten(2, (self._HEADS, -1))
+                .transpose(1, 2)
+                for part in ("query", "key", "value")
+            )
+            mixed = F.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+            mixed = mixed.transpose(1, 2).reshape(-1, self.width)[places]
+            x = x + self._linear(f"{layer}attention.output.dense", mixed)
+            x = self._norm(f"{layer}attention.output.", x)
+            hidden = F.gelu(self._linear(f"{layer}intermediate.dense", x))
+            x = self._norm(f"{layer}output.", x + self._linear(f"{layer}output.dense", hidden))
+        return F.pad(pad(x), (0, 0, 0, length - mask.shape[1]))
+
+    def unread(self, text: Text) -> str:
+        return unread_part(self.tokenizer, text) if isinstance(text, str) else ""
+
+    def _linear(self, name: str, x: Tensor) -> Tensor:
+        return F.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+
+    def _norm(self, prefix: str, x: Tensor) -> Tensor:
+        scale, shift = (self.weights[f"{prefix}LayerNorm.{part}"] for part in ("weight", "bias"))
+        return F.layer_norm(x, (self.width,), scale, shift, eps=1e-12)
+
+
+def _mask(rows: list[list[int]]) -> Tensor:
+    lengths = torch.tensor([len(row) for row in rows])
+    return torch.arange(int(lengths.max())) < lengths[:, None]
