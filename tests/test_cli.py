@@ -98,7 +98,11 @@ def test_encode_and_reconstruct(draw, model, photos, tmp_path):
 def test_inputs_and_models_are_never_written_over(cli, run, photos, tmp_path):
     photo = shutil.copy(photos[0], tmp_path)
     weights = shutil.copy(run / "model" / "model.safetensors", tmp_path)
+    (tmp_path / "0000.txt").write_text("a flower")
+    (tmp_path / "report.html").write_text("my own")
     before = contents(tmp_path)
+    assert cli("inspect", tmp_path, "--sheet", photo)[0] == 2
+    assert cli("diagnose", "garden", "--model", run, "--out", tmp_path)[0] == 2
     assert cli("reconstruct", photo, "--model", run, "--out", photo)[0] == 2
     assert cli("encode", photo, "--model", run, "--out", weights)[0] == 2
     assert contents(tmp_path) == before
@@ -128,6 +132,8 @@ def test_inspect(cli, folder, tmp_path):
     [
         (["generate", "--out", "o"], "nothing to draw"),
         (["generate", "red", "-n", 0, "--out", "o"], "diptych generate --help"),
+        (["generate", "red", "--style", __file__, __file__, "--out", "o"], "where a prompt does"),
+        (["generate", "red", "--out", ""], "path is empty"),
         (["generate", "red", "--out", "o.jpg"], ".png, a .gif, or a folder"),
         (["generate", "red", "-n", 9999, "--out", "o.png"], "write them to a folder"),
         (["generate", "red", "--style", "absent.jpg", "--out", "o"], "absent.jpg"),

@@ -58,6 +58,9 @@ def test_a_faulty_file_is_explained(tmp_path, content, words):
     [
         ("text.encodr=minilm", "nearest is 'text.encoder'"),
         ("batch=8", "nearest is 'train.batch'"),
+        ("train.steps=2", "nearest is 'steps', which in TOML goes above"),
+        ("train.size=32", "nearest is 'size'"),
+        ("train.lr=0.1", "nearest is 'train.generator_rate'"),
         ("text.encoder=clip", "one of: auto, minilm"),
         ("size=48", "32, 64, 128, 256"),
         ("train.batch=1", "from 2 to"),

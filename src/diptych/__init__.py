@@ -3,10 +3,10 @@
 Names load on first use, so that importing the package does not import torch.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from diptych.errors import DataError, DiptychError, ModelError, RunError, UsageError
+from diptych.lazy import lazy_names
 from diptych.version import __version__
 
 if TYPE_CHECKING:
@@ -43,11 +43,7 @@ __all__ = [
     "train",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -104,5 +104,8 @@ class Config:
     train: TrainConfig = field(default_factory=TrainConfig)
 
 
+BUDGET_UNITS = ("minutes", "steps", "epochs")
+"""Names that may stand among a run's settings, but give its budget."""
+
 FREE_ON_RESUME = frozenset({"train.precision", "train.checkpoint_seconds"})
 """Settings that suit a machine, not a run, and so may change between a stop and a resume."""

@@ -22,6 +22,8 @@ _OTHER_PICTURE_ENDINGS = {".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".h
 
 def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
     """What a path asks for, going by its ending."""
+    if file := next((parent for parent in out.parents if parent.is_file()), None):
+        raise UsageError(f"Cannot write to {out}, because {file} is a file. Choose another name.")
     ending = out.suffix.lower()
     if ending in (".png", ".gif"):
         if out.is_dir():
@@ -30,6 +32,12 @@ def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
     if out.is_file() or (ending in _OTHER_PICTURE_ENDINGS and not out.is_dir()):
         raise UsageError(f"Cannot write to {out}. Give a .png, a .gif, or a folder.")
     return "folder"
+
+
+def spare_inputs(out: Path, inputs: Iterable[str]) -> None:
+    """Refuse to write over a picture that is being read."""
+    if out.is_file() and any(Path(given).exists() and out.samefile(given) for given in inputs):
+        raise UsageError(f"{out} is one of the input pictures. Write to another name.")
 
 
 class Output:
@@ -42,10 +50,7 @@ class Output:
                 f"That is {count:,} pictures, and the limit for one sheet or animation is "
                 f"{limits.PICTURES_PER_SHEET:,}. Ask for fewer, or write them to a folder."
             )
-        if path.is_file() and any(
-            Path(given).exists() and path.samefile(given) for given in inputs
-        ):
-            raise UsageError(f"{path} is one of the input pictures. Write to another name.")
+        spare_inputs(path, inputs)
 
     def write(
         self,

@@ -19,7 +19,7 @@ from diptych.devices import choose_device, true_float32
 from diptych.errors import ModelError, UsageError
 from diptych.model_folder import TrainingRecord, find_model, read_model
 from diptych.networks.base import Codes, Networks
-from diptych.networks.text import Text
+from diptych.networks.tokens import Text
 from diptych.pictures import PictureLike, read_square
 from diptych.pixels import to_pixels, to_tensor
 from diptych.progress import say, track
@@ -28,6 +28,7 @@ from diptych.tensor_files import fingerprint
 
 Prompts = Text | Sequence[Text]
 Pictures = PictureLike | Sequence[PictureLike]
+Seeds = int | Sequence[int]
 Fix = Literal["style", "content"]
 
 _BATCH = 8
@@ -157,10 +158,11 @@ class Model:
                 parts.append(self._run(lambda x: torch.cat(self.networks.encode(x), 1), batch))
         return Codes(*(part.contiguous() for part in torch.cat(parts).split(sizes, 1)))
 
-    def encode_text(self, prompt: Prompts, seeds: Sequence[int] | None = None) -> Tensor:
+    def encode_text(self, prompt: Prompts, seeds: Seeds | None = None) -> Tensor:
         """The (N, C) contents of prompts, for `decode`: the typical ones, or with a seed for each
         prompt, those that `generate` samples."""
         meanings, size = self._read(_listed(prompt)), self.networks.content_size
+        seeds = None if seeds is None else _seed_list(seeds)
         if seeds is not None and len(seeds) != len(meanings):
             raise UsageError(f"There are {len(meanings)} prompts, so give as many seeds.")
         noise = (
@@ -170,9 +172,9 @@ class Model:
         )
         return self._run(self.networks.sample_content, meanings, noise, empty=noise)
 
-    def sample_styles(self, seeds: Sequence[int]) -> Tensor:
+    def sample_styles(self, seeds: Seeds) -> Tensor:
         """The (N, S) styles that `generate` samples for these seeds, for `decode`."""
-        noise = _noise(seeds, _STYLE_NOISE, self.networks.style_noise_size)
+        noise = _noise(_seed_list(seeds), _STYLE_NOISE, self.networks.style_noise_size)
         nothing = torch.empty(0, self.networks.style_size)
         return self._run(self.networks.sample_style, noise, empty=nothing)
 
@@ -299,7 +301,16 @@ def _check_whole(name: str, value: object, least: int) -> None:
         raise UsageError(f"{name} is {value!r}. Use a whole number of {least} or more.")
 
 
+def _seed_list(seeds: Seeds) -> list[int]:
+    listed = [seeds] if isinstance(seeds, int | np.integer) else list(seeds)
+    for seed in listed:
+        _check_whole("seed", seed, 0)
+    return listed
+
+
 def _code_rows(name: str, code: Tensor, size: int) -> Tensor:
+    if isinstance(code, str):
+        raise UsageError(f"The {name} is text, not a code. Use encode or encode_text on it first.")
     rows = torch.atleast_2d(torch.as_tensor(code, dtype=torch.float32))
     if rows.ndim != 2 or rows.shape[1] != size or not rows.isfinite().all():
         raise UsageError(

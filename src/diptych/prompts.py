@@ -35,6 +35,10 @@ def read_prompts(path: Path) -> list[str]:
                     check_prompt(prompt)
                     prompts.append(prompt)
                     check_count(len(prompts))
+    except FileNotFoundError:
+        raise UsageError(
+            f"There is no file {path}. --prompts takes a file; a prompt itself needs no option."
+        ) from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if not prompts:

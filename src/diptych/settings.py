@@ -3,12 +3,13 @@
 import dataclasses
 import difflib
 import math
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from diptych.config import Config
+from diptych.config import BUDGET_UNITS, Config
 from diptych.errors import UsageError
 
 if sys.version_info >= (3, 11):
@@ -69,16 +70,19 @@ def make_config(settings: Mapping[str, Any]) -> Config:
     known = settings_of(Config())
     for name in settings:
         if name not in known:
-            raise UsageError(
-                f"There is no setting '{name}'. The nearest is '{_nearest(name, known)}'."
-            )
+            nearest = _nearest(name, [*known, *BUDGET_UNITS])
+            above = ", which in TOML goes above any [table]" * ("." in name and "." not in nearest)
+            raise UsageError(f"There is no setting '{name}'. The nearest is '{nearest}'{above}.")
     return _build(Config, settings, "")
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:
+    """The likest name, going by the whole or by the last part, which may be in a wrong table."""
+    name = re.sub(r"\b(lr|learning_rate)$", "generator_rate", name[:200])
+
     def likeness(other: str) -> float:
-        forms = (other, other.rpartition(".")[2])
-        return max(difflib.SequenceMatcher(None, name[:200], form).ratio() for form in forms)
+        pairs = ((name, other), (name.rpartition(".")[2], other.rpartition(".")[2]))
+        return max(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
 
     return max(known, key=likeness)
 

@@ -39,7 +39,11 @@ def sample_labels(styles: Sequence[str], n: int, seed: int) -> list[Label]:
     seeds = [f"seed {seed + sample}" for sample in range(n)]
     if not styles:
         return [Label(name) for name in seeds]
-    return [Label(name, p) if n > 1 else file_label(p) for p in styles for name in seeds]
+    return [
+        Label(f"{name}, {Path(p).stem}", p) if n > 1 else file_label(p)
+        for p in styles
+        for name in seeds
+    ]
 
 
 def blend_labels(code: str, source: PictureLike, target: PictureLike, steps: int) -> list[Label]:

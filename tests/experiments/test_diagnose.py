@@ -51,6 +51,7 @@ def test_the_command_with_one_caption_for_all(cli, run, tmp_path):
     assert status == 0
     assert found["variation"]["content"] is found["caption_read_from"]["style"] is None
     assert "content" not in found["ignored"]
+    assert cli("diagnose", data, "--model", run, "--out", tmp_path / "out")[0] == 0
 
 
 def test_a_reader_finds_a_leak_only_where_there_is_one():

@@ -41,7 +41,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     try:
         sys.exit(commands.main(arguments or ["--help"], "diptych", standalone_mode=False) or 0)
     except click.Abort:
-        _fail("Interrupted.", 130, arguments)
+        _fail("Interrupted.", 130, arguments, heading="")
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "diptych"
         _fail(f"{error.format_message()}\nSee `{command} --help`.", 2, arguments)
@@ -54,8 +54,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail(f"{place}{error.strerror or error}. {step}, then try again.", 1, arguments)
 
 
-def _fail(message: str, status: int, arguments: list[str]) -> NoReturn:
-    for line in f"Error: {message}".split("\n"):
+def _fail(message: str, status: int, arguments: list[str], heading: str = "Error: ") -> NoReturn:
+    for line in f"{heading}{message}".split("\n"):
         say(line)
     if "--json" in arguments:
         print(json.dumps({"error": message}))

@@ -23,9 +23,18 @@ def inspect(source: str, sheet: Path | None, size: int, settings: Settings, as_j
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
     inspection = diptych.data.inspect(source, data_options(settings), size=size)
     if sheet:
-        from diptych.outputs import save_png
+        from diptych.data.sources import FileSource
+        from diptych.outputs import save_png, spare_inputs
         from diptych.sheets import data_sheet
 
+        spare_inputs(
+            sheet,
+            (
+                e.source.path
+                for e in inspection.prepared.dataset.examples
+                if isinstance(e.source, FileSource)
+            ),
+        )
         save_png(data_sheet(inspection.prepared), sheet)
     found, skipped = inspection.to_json(), inspection.prepared.skipped
     absent = Counter(entry.reason for entry in skipped if entry.expected)

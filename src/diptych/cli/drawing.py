@@ -1,5 +1,6 @@
 """`diptych generate`, `encode`, `reconstruct` and `interpolate`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from click import Choice, IntRange, argument, command, option
 
 import diptych
 from diptych.cli.shared import device_option, json_option, model_option, path, report, seed_option
+from diptych.errors import UsageError
 from diptych.prompts import check_request, read_prompts
 
 if TYPE_CHECKING:
@@ -53,10 +55,19 @@ def generate(
     device: str | None,
     as_json: bool,
 ) -> None:
-    """Draw pictures from prompts, laid out like style pictures."""
+    """Draw pictures from prompts, laid out like style pictures.
+
+    Put each prompt in quotes.
+    """
     from diptych.outputs import Output
     from diptych.sheets import Label, file_label, sample_labels
 
+    for prompt in typed:
+        if "." in prompt and os.path.isfile(prompt):  # noqa: PTH113  (takes text of any length)
+            raise UsageError(
+                f"{prompt} is a file, but stands where a prompt does. Put --style or --content "
+                "before each picture, or --prompts before a file of prompts."
+            )
     prompts = [*typed, *(read_prompts(file) if file else [])]
     output = Output(out, check_request(prompts, len(content), len(style), n), style + content)
     pictures = diptych.load(model, device=device).stream(

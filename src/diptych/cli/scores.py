@@ -75,5 +75,6 @@ def diagnose(data: str, out: Path, settings: Settings, as_json: bool, **rest: An
     """Find out whether style matters, and is separate from content."""
     options = data_options(settings)
     found = diptych.diagnose(data, out=out, options=options, **rest)
+    heading = "The model {model}, on {pictures:,} pictures of {data}:".format(**found["protocol"])
     page = out / found["report"]
-    report(as_json, found | {"report": str(page)}, *found["verdicts"], f"Wrote {page}")
+    report(as_json, found | {"report": str(page)}, heading, *found["verdicts"], f"Wrote {page}")

@@ -32,6 +32,8 @@ json_option = option("--json", "as_json", is_flag=True, help="Print one JSON doc
 
 def path(text: str) -> Path:
     """A path as typed, with a leading ~ that the shell left alone."""
+    if not text:
+        raise ValueError("the path is empty")
     return Path(text).expanduser()
 
 
@@ -54,10 +56,9 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def data_options(settings: Settings) -> DataOptions:
     """The settings of a command that reads data but does not train."""
-    options = make_config(settings).data
     if others := [name for name in settings if not name.startswith("data.")]:
-        raise UsageError(f"{others[0]} is for training. This command takes only data.* settings.")
-    return options
+        raise UsageError(f"This command takes only data.* settings, not {others[0]}.")
+    return make_config(settings).data
 
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:

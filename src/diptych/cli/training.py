@@ -35,7 +35,7 @@ def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
     report(
         as_json,
         {"model": str(model.path)} | {name: getattr(record, name) for name in figures},
-        f"Trained for {record.steps:,} steps in {record.seconds / 60:.1f} minutes "
+        f"Trained to step {record.steps:,} in {record.seconds / 60:.1f} minutes "
         f"({record.pictures_per_second:.0f} pictures a second). Previews: {out / 'previews'}",
         f'Next: diptych generate "your prompt" --model {shlex.quote(str(out))} -n 4 --out new.png',
     )

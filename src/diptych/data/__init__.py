@@ -3,10 +3,10 @@
 Names load on first use, so that reading `DataOptions` costs a command nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from diptych.data.options import DataOptions
+from diptych.lazy import lazy_names
 
 if TYPE_CHECKING:
     from diptych.data.dataset import Dataset, Example, Skipped
@@ -40,8 +40,4 @@ __all__ = [
     "prepare",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -121,7 +121,8 @@ def _tree_of(data: str | Path, path: Path) -> Tree:
     except (OSError, ValueError) as error:
         raise DataError(
             f"Cannot open the data set {str(data)!r}: {getattr(error, 'strerror', error)}. Give a "
-            f"folder of pictures, its metadata file, or a built-in name: {', '.join(BUILT_IN)}."
+            f"folder of pictures, its metadata file, or a built-in name: {', '.join(BUILT_IN)}. "
+            "`diptych data download` fetches oxford102, cub and coco."
         ) from error
     path = Path(os.path.abspath(path))  # noqa: PTH100  (unlike resolve, it keeps links)
     if not is_folder and not path.name.lower().endswith(_INDEX_SUFFIXES):

@@ -22,6 +22,9 @@ from diptych.storage import write_json
 
 _FEWEST, _MOST = 10, 1_000
 _GRID = 16
+_SIGNATURE = "Diptych diagnosis"
+"""In both files of a report, which tells them from files that must not be replaced."""
+
 _LEAK_LIMIT = 0.5
 """The share of the caption that a style may give away before the two count as entangled."""
 
@@ -39,6 +42,9 @@ def diagnose(
     folder = Path(out).expanduser()
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give --out a folder.")
+    for file in (folder / "report.html", folder / "report.json"):
+        if file.exists() and _SIGNATURE.encode() not in file.read_bytes():
+            raise UsageError(f"{file} exists, and is not Diptych's. Give --out another folder.")
     model = model if isinstance(model, Model) else load(model, device=device)
     prepared = prepare(open_dataset(data, options or DataOptions()), model.size)
     prepared.report_skipped()
@@ -75,8 +81,8 @@ class _Study:
             "held_out_among_them": min(len(held_out), _MOST),
             "seed": seed,
         }
-        self.found: dict[str, Any] = {"verdicts": [], "protocol": protocol}
-        self.report = Report(f"Diagnosis of {model.name} on {data.dataset.name}")
+        self.found: dict[str, Any] = {"kind": _SIGNATURE, "verdicts": [], "protocol": protocol}
+        self.report = Report(f"{_SIGNATURE} of {model.name} on {data.dataset.name}")
 
     def variation(self) -> None:
         moves = measure_variation(self.model, self.distinct, _GRID, self.seed)
@@ -127,7 +133,9 @@ class _Study:
             apart = leak < _LEAK_LIMIT
             state = "is separate from" if apart else "is entangled with"
             self._verdict(
-                f"The style {state} the content: it holds {leak:.0%} of the caption.", apart
+                f"The style {state} the content: {leak:.0%} of the caption can be read "
+                f"from it, and the line is at {_LEAK_LIMIT:.0%}.",
+                apart,
             )
         self.report.table(
             ["Code", "Recovered from a drawn picture", "Caption read from a real picture's code"],

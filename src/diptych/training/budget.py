@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from diptych.config import BUDGET_UNITS
 from diptych.errors import UsageError
 
 
@@ -25,12 +26,11 @@ class Budget:
 
 
 DEFAULT_BUDGET = Budget("minutes", 10)
-UNITS = ("minutes", "steps", "epochs")
 
 
 def choose_budget(amounts: dict[str, object]) -> Budget | None:
     """The one budget among `amounts`, which are by unit and None where not given."""
-    given = [unit for unit in UNITS if amounts.get(unit) is not None]
+    given = [unit for unit in BUDGET_UNITS if amounts.get(unit) is not None]
     if len(given) > 1:
         raise UsageError(f"Both {given[0]} and {given[1]} are given. Choose one budget.")
     if not given:

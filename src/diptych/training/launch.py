@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from diptych.config import BUDGET_UNITS
 from diptych.data import open_dataset, prepare
 from diptych.errors import RunError
 from diptych.settings import Settings, flatten, make_config, read_toml
-from diptych.training.budget import UNITS, choose_budget
+from diptych.training.budget import choose_budget
 from diptych.training.run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def train(
     budget = None
     merged: Settings = {}
     for layer in layers:
-        budget = choose_budget({unit: layer.pop(unit, None) for unit in UNITS}) or budget
+        budget = choose_budget({unit: layer.pop(unit, None) for unit in BUDGET_UNITS}) or budget
         merged |= layer
     chosen = make_config(merged)
     run = RunFolder(Path(out).expanduser())

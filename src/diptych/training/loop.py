@@ -26,7 +26,7 @@ from diptych.training.validation import Validation, cut_validation, plot_scores
 _LOG_EVERY = 10
 _FIRST_SAVE_SECONDS = 10
 _SAVING_SHARE, _VALIDATION_SHARE = 0.02, 0.04  # of the wall time, at most
-_EXIT_SECONDS = 1.5
+_EXIT_SECONDS = 2.5
 
 
 class Trainer:
