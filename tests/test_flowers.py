@@ -1,0 +1,19 @@
+"""The bundled model does what the README says of it."""
+
+import numpy as np
+from controls import colour_accuracy, layout_overlap
+
+
+def test_it_is_small_and_credited(flowers):
+    assert sum(path.stat().st_size for path in flowers.path.iterdir()) <= 12_000_000
+    card = (flowers.path / "README.md").read_text(encoding="utf-8")
+    assert flowers.record.command in card
+    assert all(words in card for words in ("Nilsback", "Reed", "research"))
+
+
+def test_text_sets_the_colour(flowers):
+    assert np.mean(list(colour_accuracy(flowers, samples=3).values())) >= 0.9
+
+
+def test_style_sets_the_layout(flowers, real_data):
+    assert np.mean(list(layout_overlap(flowers, real_data / "oxford102", 24).values())) >= 0.6
