@@ -117,7 +117,9 @@ class Trainer:
         budget = self.history.budget
         if steps := budget.steps(len(self.rows), self.config.train.batch):
             return self.learner.steps / steps
-        closing_time = 2 * self._saving_cost + self._validation_cost + _EXIT_SECONDS
+        # The last save is more thorough than the others, and always scores.
+        scoring = self._validation_cost or 2 * self._saving_cost
+        closing_time = 2 * self._saving_cost + scoring + _EXIT_SECONDS
         return self.seconds / max(60 * budget.amount - closing_time, 1e-3)
 
     def _rate(self) -> float:
