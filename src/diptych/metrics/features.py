@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from diptych.storage import atomic
+
 _BLOCK = 1024
 
 
@@ -26,6 +28,14 @@ class Features:
     def stored(cls, path: Path, count: int) -> "Features":
         """The `count` rows that `write_rows` put in a file."""
         return cls(lambda: np.memmap(path, np.float32, "r").reshape(count, -1), np.arange(count))
+
+    @classmethod
+    def cached(cls, path: Path, count: int, batches: Iterable[np.ndarray]) -> "Features":
+        """`stored`, after writing the file if it is not there. Only then is `batches` run."""
+        if not path.exists():
+            with atomic(path) as partial:
+                write_rows(partial, batches)
+        return cls.stored(path, count)
 
     def __len__(self) -> int:
         return len(self.rows)

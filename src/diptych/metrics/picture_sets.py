@@ -10,10 +10,10 @@ import numpy as np
 
 from diptych.data import Prepared
 from diptych.metrics.extractors import Extractor
-from diptych.metrics.features import Features, write_rows
+from diptych.metrics.features import Features
 from diptych.pictures import PictureLike, read_square
 from diptych.progress import track
-from diptych.storage import atomic, cache_folder
+from diptych.storage import cache_folder
 
 
 class PictureSet(ABC):
@@ -40,13 +40,9 @@ class PictureSet(ABC):
     def features(self, extractor: Extractor, mirrored: bool = False) -> Features:
         """Worked out on the first call only."""
         path = self._file(digest(extractor.protocol, mirrored))
-        if not path.exists():
-            batches = self.batches(extractor.batch, type(extractor).__name__)
-            with atomic(path) as partial:
-                write_rows(
-                    partial, (extractor(np.flip(b, 2).copy() if mirrored else b) for b in batches)
-                )
-        return Features.stored(path, len(self))
+        batches = self.batches(extractor.batch, type(extractor).__name__)
+        rows = (extractor(np.flip(b, 2).copy() if mirrored else b) for b in batches)
+        return Features.cached(path, len(self), rows)
 
 
 class StoredPictures(PictureSet):

@@ -4,7 +4,6 @@ Two linear maps take frozen picture and caption features to one space, where a c
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,10 +13,10 @@ from torch import Tensor
 from diptych.data import Prepared
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Extractor
-from diptych.metrics.features import Features, write_rows
+from diptych.metrics.features import Features
 from diptych.metrics.picture_sets import PictureSet, StoredPictures, digest, shuffled
 from diptych.progress import track
-from diptych.storage import atomic, cache_folder
+from diptych.storage import cache_folder
 from diptych.tensor_files import read_tensors, write_tensors
 
 CANDIDATES = 100
@@ -118,10 +117,8 @@ class DistanceModel:
     def _read(self, captions: Sequence[str]) -> tuple[Features, np.ndarray]:
         """The features of the distinct `captions`, and the row that each caption has there."""
         distinct = sorted(set(captions), key=lambda caption: (len(caption), caption))
-        path: Path = cache_folder() / "features" / f"{digest(self.reader.identity, distinct)}.f32"
-        if not path.exists():
-            with atomic(path) as partial:
-                batches = -(-len(distinct) // self.reader.batch)
-                write_rows(partial, track(self.reader(distinct), "Reading captions", batches))
+        path = cache_folder() / "features" / f"{digest(self.reader.identity, distinct)}.f32"
+        batches = -(-len(distinct) // self.reader.batch)
+        rows = track(self.reader(distinct), "Reading captions", batches)
         row_of = {caption: row for row, caption in enumerate(distinct)}
-        return Features.stored(path, len(distinct)), np.array([row_of[c] for c in captions])
+        return Features.cached(path, len(distinct), rows), np.array([row_of[c] for c in captions])
