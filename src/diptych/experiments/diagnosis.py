@@ -119,8 +119,8 @@ class _Study:
         )
 
     def separation(self) -> None:
-        recovered = probes.recovery(self.model, self.texts, self.seed)
-        said = self.model.encode_text(self.texts).numpy()
+        contents = self.model.encode_text(self.texts)
+        recovered, said = probes.recovery(self.model, contents, self.seed), contents.numpy()
         read = {n: probes.readable_share(c.numpy(), said) for n, c in self.codes._asdict().items()}
         self.found |= {"recovery": recovered, "caption_read_from": read}
         self.report.section(

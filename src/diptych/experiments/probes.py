@@ -1,14 +1,12 @@
 """What can be read from a code, always on pictures that the reader was not fitted to."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
+from torch import Tensor
 
-from diptych.networks.tokens import Text
 from diptych.pipeline import Model
 
 _PENALTIES = np.logspace(-2, 5, 8)
@@ -21,9 +19,9 @@ def explained(truth: np.ndarray, guess: np.ndarray) -> float | None:
     return float(1 - np.square(truth - guess).mean() / variance) if variance > 1e-8 else None
 
 
-def recovery(model: Model, texts: Sequence[Text], seed: int) -> dict[str, float | None]:
+def recovery(model: Model, content: Tensor, seed: int) -> dict[str, float | None]:
     """How much of each code the encoder finds again in the picture that was drawn from it."""
-    style, content = model.sample_styles(range(seed, seed + len(texts))), model.encode_text(texts)
+    style = model.sample_styles(range(seed, seed + len(content)))
     found = model.encode(model.decode(style, content))
     return {
         "style": explained(style.numpy(), found.style.numpy()),
