@@ -8,6 +8,9 @@ from diptych.errors import ModelError
 
 FORMAT_VERSION = 1
 
+RUN_MANIFEST, RUN_LOCK = "run.json", ".diptych.lock"
+"""The files by which a run's folder is known."""
+
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:
     """The JSON file that describes a stored `kind` of thing."""

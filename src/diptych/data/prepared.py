@@ -46,8 +46,7 @@ class Prepared:
 
     def centre(self, rows: Sequence[int] | np.ndarray | slice) -> np.ndarray:
         """The centre crops of `rows`, as a new uint8 array (n, size, size, 3)."""
-        margin = Frame(self.size).margin
-        inner = slice(margin, margin + self.size)
+        inner = Frame(self.size).inner
         return np.array(self.pictures[:, inner, inner][rows], order="C")
 
     @cached_property

@@ -31,6 +31,11 @@ class Frame:
         return (self.side - self.size) // 2
 
     @property
+    def inner(self) -> slice:
+        """The rows, and the columns, of the centre crop."""
+        return slice(self.margin, self.margin + self.size)
+
+    @property
     def detail(self) -> int:
         """The shorter side to keep when decoding, so that the resize has pixels to average."""
         return 2 * self.side

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from diptych.formats import RUN_LOCK, RUN_MANIFEST
 from diptych.pictures import SUFFIXES
 
 _LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
@@ -96,8 +97,8 @@ class Tree:
 
 def _marks_run(entry: os.DirEntry[str]) -> bool:
     """Whether a file is one that diptych keeps in a run folder. Others write `run.json` too."""
-    if entry.name != "run.json":
-        return entry.name == ".diptych.lock"
+    if entry.name != RUN_MANIFEST:
+        return entry.name == RUN_LOCK
     try:
         return entry.is_file() and json.loads(Path(entry.path).read_bytes()).keys() >= _RUN_KEYS
     except (OSError, ValueError, AttributeError, RecursionError):

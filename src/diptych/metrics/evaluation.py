@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
+from diptych.data.sources import Frame
 from diptych.devices import choose_device
 from diptych.errors import DataError, UsageError
 from diptych.metrics.extractors import classifier_named
@@ -105,6 +106,7 @@ def evaluate(
 
     result = Evaluation({name: estimate.value for name, estimate in found.items()})
     result.errors = {name: estimate.error for name, estimate in found.items()}
+    side = Frame(size).side
     result.protocol = {
         "data": prepared.dataset.name,
         "data_fingerprint": prepared.fingerprint[:32],
@@ -113,7 +115,7 @@ def evaluate(
         "samples": len(drawn),
         **source,
         "size": size,
-        "framing": f"as it is if {size} px; else bicubic to {size * 76 // 64}, centre {size} crop",
+        "framing": f"as it is if {size} px; else bicubic to {side}, centre {size} crop",
         **scoring.protocol,
         "errors": "one standard error, from the choice of pictures",
         "left_out": left_out,
@@ -153,10 +155,9 @@ def _folder(
     found = StoredPictures(prepared, rows, "pictures")
     _require_enough(found, str(folder), "Add more.")
     source = {"pictures": prepared.dataset.name}
-    files = [getattr(prepared.examples[row].source, "path", None) for row in rows]
-    drawn = [file for file in files if file and png_text(file, "seed") and png_text(file, "prompt")]
-    if len(drawn) == len(files):
-        return DrawnPictures(drawn, found.captions, size, scratch), source | _WHOLE
+    files = [getattr(prepared.examples[row].source, "path", "") for row in rows]
+    if all(file and png_text(file, "seed") and png_text(file, "prompt") for file in files):
+        return DrawnPictures(files, found.captions, size, scratch), source | _WHOLE
     return found, source
 
 

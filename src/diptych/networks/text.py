@@ -8,6 +8,7 @@ import torch
 
 from diptych.config import TextConfig
 from diptych.data.dataset import Example
+from diptych.data.readers.embeddings import WIDTH
 from diptych.errors import DataError, ModelError
 from diptych.networks.minilm import REPOS, MiniLM
 from diptych.networks.tokens import Text, Tokens
@@ -67,7 +68,7 @@ def distinct_texts(texts: Sequence[Text]) -> list[Text]:
 class ReadyEmbeddings:
     """Reed et al.'s sentence embeddings, as they come with a data set: one token a text."""
 
-    width = 1024
+    width = WIDTH
 
     def __init__(self, device: torch.device) -> None:
         self.device = device

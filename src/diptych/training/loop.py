@@ -37,7 +37,7 @@ class Trainer:
     ) -> None:
         self.run, self.config, self.data = run, config, data
         self.rows, validation_rows = cut_validation(data)
-        self.validation = Validation(data, validation_rows, config)
+        self.validation = Validation(data, validation_rows, config, device)
         self.learner = Learner(config, Batches(data, self.rows, config, device), device)
         self.history = History(budget=DEFAULT_BUDGET)
         self._origin, self._saved_step = started, 0

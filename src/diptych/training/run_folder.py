@@ -11,11 +11,9 @@ import filelock
 from diptych.config import FREE_ON_RESUME, Config
 from diptych.data import Prepared
 from diptych.errors import RunError
-from diptych.formats import FORMAT_VERSION, read_document
+from diptych.formats import FORMAT_VERSION, RUN_LOCK, RUN_MANIFEST, read_document
 from diptych.settings import make_config, settings_of
 from diptych.storage import PARTIAL, remove_partials, write_json
-
-_LOCK = ".diptych.lock"
 
 
 class RunFolder:
@@ -23,7 +21,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = path / "run.json"
+        self.manifest = path / RUN_MANIFEST
         self.checkpoint = path / "checkpoint" / "state.safetensors"
         self.model, self.best = path / "model", path / "best"
         self.previews, self.tensorboard = path / "previews", path / "tensorboard"
@@ -69,7 +67,7 @@ class RunFolder:
         """Make or reopen the run, and keep other commands out of it meanwhile."""
         self.check(config, data)
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / _LOCK)
+        lock = filelock.FileLock(self.path / RUN_LOCK)
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
@@ -90,8 +88,8 @@ class RunFolder:
 
 def _is_litter(name: str) -> bool:
     """What a file browser, or a command killed before it wrote `run.json`, leaves behind."""
-    partial = name.startswith(".run.json.") and name.endswith(PARTIAL)
-    return partial or name in (_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+    partial = name.startswith(f".{RUN_MANIFEST}.") and name.endswith(PARTIAL)
+    return partial or name in (RUN_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def _describe(data: Prepared) -> dict[str, Any]:

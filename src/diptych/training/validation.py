@@ -14,6 +14,7 @@ from diptych.data import Prepared
 from diptych.data.splits import lot
 from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
+from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.variation import Variation, measure_variation
 from diptych.networks.backbone import Backbone
 from diptych.networks.text import distinct_texts, texts_of
@@ -42,10 +43,12 @@ def cut_validation(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
 class Validation:
     """Fixed pictures, captions and seeds, so that each look at a model compares with the last."""
 
-    def __init__(self, data: Prepared, rows: np.ndarray, config: Config) -> None:
+    def __init__(
+        self, data: Prepared, rows: np.ndarray, config: Config, device: torch.device
+    ) -> None:
         self.pixels = data.centre(rows)
-        self.device = torch.device("cpu")
-        everyone = np.random.default_rng(0).permutation(data.rows("train"))
+        self.device = device
+        everyone = shuffled(data.rows("train"))
         self.texts = [
             (choices := texts_of(data.examples[row], config.text))[index % len(choices)]
             for index, row in enumerate(np.resize(everyone, _SAMPLES))
@@ -69,7 +72,6 @@ class Validation:
 
         No loss uses that map. Lower is better; the value compares only within one run.
         """
-        self.device = model.device
         drawn = model.decode(model.sample_styles(range(_SAMPLES)), model.encode_text(self.texts))
         return kernel_distance(self._real_features, self._features(np.array(drawn))).value
 
@@ -97,7 +99,7 @@ class Validation:
 
 def plot_scores(scores: Sequence[tuple[int, float]], path: Path) -> None:
     """Draw the validation score against the step, with the best one marked."""
-    from matplotlib.figure import Figure  # slow to import, and a short run ends without a curve
+    from matplotlib.figure import Figure  # slow to import, so kept from before the first preview
 
     figure = Figure(figsize=(6, 3.5))
     figure.subplots_adjust(left=0.15, bottom=0.15)

@@ -58,8 +58,7 @@ class _Digit(Source):
 
     def pixels(self, frame: Frame) -> np.ndarray:
         canvas = np.tile(np.array(GROUNDS[self.ground], np.uint8), (frame.side, frame.side, 1))
-        inner = slice(frame.margin, frame.margin + frame.size)
-        canvas[inner, inner] = draw(self.digit, self.ink, self.ground, frame.size)
+        canvas[frame.inner, frame.inner] = draw(self.digit, self.ink, self.ground, frame.size)
         return canvas
 
 
