@@ -11,6 +11,9 @@ import diptych
 from diptych.data import garden
 
 TINY = {"networks.width": 16, "train.batch": 4, "train.align_steps": 2}
+NARROW = {"networks.width": 16, "train.batch": 4, "size": 32}
+"""For the paper's recipes."""
+
 TINY_FLAGS = [word for name, value in TINY.items() for word in ("--set", f"{name}={value}")]
 
 
@@ -27,6 +30,11 @@ def write_folder(folder, count, start=0, side=64, caption=None):
 
 def train_tiny(data, out, settings=None, **options):
     return diptych.train(data, out, settings=TINY | (settings or {}), device="cpu", **options)
+
+
+def train_narrow(data, out, recipe, settings=None, **options):
+    settings = NARROW | (settings or {})
+    return diptych.train(data, out, recipe=recipe, settings=settings, device="cpu", **options)
 
 
 def start(*arguments, **options):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diptych import UsageError
-from diptych.config import Config
+from diptych.config import RECIPES
 from diptych.settings import make_config, parse_assignments, read_toml, settings_of
 
 CLEAN = 'size = 32\n[train]\nbatch = 8\ngenerator_rate = 0.002\n[text]\nencoder = "multilingual"\n'

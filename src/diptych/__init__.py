@@ -12,6 +12,7 @@ from diptych.version import __version__
 if TYPE_CHECKING:
     from diptych.data import inspect
     from diptych.experiments.diagnosis import diagnose
+    from diptych.experiments.study.running import reproduce
     from diptych.metrics.evaluation import evaluate
     from diptych.networks.base import Codes
     from diptych.pipeline import Model, load
@@ -24,6 +25,7 @@ _HOMES = {
     "evaluate": "metrics.evaluation",
     "inspect": "data",
     "load": "pipeline",
+    "reproduce": "experiments.study.running",
     "train": "training.launch",
 }
 
@@ -40,6 +42,7 @@ __all__ = [
     "evaluate",
     "inspect",
     "load",
+    "reproduce",
     "train",
 ]
 

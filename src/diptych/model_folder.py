@@ -113,6 +113,12 @@ def write_model(folder: Path, networks: Networks, config: Config, record: Traini
 
 def _card(networks: Networks, config: Config, record: TrainingRecord) -> str:
     frozen = ", ".join(f"`{p['repo']}`" for p in networks.frozen_parts().values() if p["repo"])
+    needs = f"These frozen parts are fetched from the Hugging Face Hub on first use: {frozen}."
+    style = "" if "style" in networks.lacks else " --style photo.jpg"
+    use = f'diptych generate "your prompt" --model THIS_FOLDER{style} --out sheet.png'
+    if config.text.encoder == "precomputed":
+        use = "diptych generate --embeddings captions.npy --model THIS_FOLDER --out sheet.png"
+    layout = "and it takes no style picture" if not style else "and a style picture sets the layout"
     credit = record.credit or "The pictures' source and licence are not recorded."
     command = record.command.replace("\n", "\n    ")
     return f"""---
@@ -122,10 +128,10 @@ pipeline_tag: text-to-image
 
 # A Diptych model
 
-It draws {config.size}×{config.size} pictures. A sentence sets what is drawn, and a style picture
-sets the layout.
+It draws {config.size}×{config.size} pictures. A sentence sets what is drawn,
+{layout}.
 
-    diptych generate "your prompt" --model THIS_FOLDER --style photo.jpg --out sheet.png
+    {use}
 
 ## Training
 
@@ -133,7 +139,7 @@ sets the layout.
 
 It took {record.steps:,} steps of the `{config.recipe}` recipe over {record.pictures:,} pictures,
 in {record.seconds / 60:.1f} minutes.
-These frozen parts are fetched from the Hugging Face Hub on first use: {frozen}.
+{needs if frozen else "It needs no pretrained parts."}
 
 ## Data
 

@@ -45,6 +45,11 @@ def load(model: str | Path = "flowers", *, device: str | None = None) -> "Model"
     return Model(networks, config, path=folder, record=record)
 
 
+def as_model(model: "Model | str | Path", device: str | None) -> "Model":
+    """`model`, loaded if it is not yet."""
+    return model if isinstance(model, Model) else load(model, device=device)
+
+
 class Model:
     """Draws pictures from a content and a style, and infers both from pictures.
 
@@ -74,6 +79,14 @@ class Model:
     def fingerprint(self) -> str:
         """A hash of the trained weights."""
         return fingerprint(self.networks.state_dict())
+
+    def lacks(self, *codes: str) -> str | None:
+        """Why the model cannot infer `style` or `content` from a picture, or None if it can."""
+        code = next((code for code in codes if code in self.networks.lacks), None)
+        return (
+            code
+            and f"This model cannot take the {code} from a picture: {self.networks.lacks[code]}."
+        )
 
     def generate(
         self,
@@ -122,9 +135,12 @@ class Model:
 
         repeated = [prompt for prompt in prompts for _ in range(n)]
         said = self.encode_text(repeated, seeds("content") * len(prompts))
-        content_codes = torch.cat([said, self.encode(contents).content.repeat_interleave(n, 0)])
+        seen = (
+            [self._infer(contents, "content").content.repeat_interleave(n, 0)] if contents else []
+        )
+        content_codes = torch.cat([said, *seen])
         if styles:
-            style_codes = self.encode(styles).style.repeat_interleave(n, 0)
+            style_codes = self.encode_style(styles).repeat_interleave(n, 0)
         else:
             style_codes = self.sample_styles(seeds("style"))
 
@@ -143,20 +159,11 @@ class Model:
 
     def encode(self, pictures: Pictures) -> Codes:
         """The (N, S) styles and (N, C) contents of pictures, each taken as its centre square."""
-        listed = _listed(pictures)
-        check_count(len(listed))
-        sizes = (self.networks.style_size, self.networks.content_size)
-        parts = [torch.empty(0, sum(sizes))]
-        # Only files are read in parallel: two threads must not load one lazy PIL image.
-        files = not any(isinstance(picture, Image.Image) for picture in listed)
-        with ThreadPoolExecutor(None if files else 1) as pool:
-            for start in track(range(0, len(listed), _BATCH), "Encoding"):
-                squares = pool.map(
-                    partial(read_square, size=self.size), listed[start : start + _BATCH]
-                )
-                batch = to_tensor(np.stack(list(squares)), self.device)
-                parts.append(self._run(lambda x: torch.cat(self.networks.encode(x), 1), batch))
-        return Codes(*(part.contiguous() for part in torch.cat(parts).split(sizes, 1)))
+        return self._infer(_listed(pictures), *Codes._fields)
+
+    def encode_style(self, pictures: Pictures) -> Tensor:
+        """The (N, S) styles alone, which is all that a `detached` model can infer."""
+        return self._infer(_listed(pictures), "style").style
 
     def encode_text(self, prompt: Prompts, seeds: Seeds | None = None) -> Tensor:
         """The (N, C) contents of prompts, for `decode`: the typical ones, or with a seed for each
@@ -232,7 +239,8 @@ class Model:
         _check_whole("steps", steps, 2)
         grid = grid and prompt is None
         check_count(steps**2 if grid else steps)
-        ends, shares = self.encode([source, target]), torch.linspace(0, 1, steps)[:, None]
+        ends = self._infer([source, target], *(Codes._fields if prompt is None else ["style"]))
+        shares = torch.linspace(0, 1, steps)[:, None]
         styles, contents = (torch.lerp(code[:1], code[1:], shares) for code in ends)
         if prompt is not None:
             contents = self.encode_text([prompt]).expand(steps, -1)
@@ -248,6 +256,26 @@ class Model:
             )
             for picture, (c, r) in zip(self._draw(styles, contents, cells), cells, strict=True)
         ]
+
+    def _infer(self, listed: Sequence[PictureLike], *needed: str) -> Codes:
+        if obstacle := self.lacks(*needed):
+            raise ModelError(obstacle)
+        check_count(len(listed))
+        sizes = (
+            self.networks.style_size,
+            0 if self.lacks("content") else self.networks.content_size,
+        )
+        parts = [torch.empty(0, sum(sizes))]
+        # Only files are read in parallel: two threads must not load one lazy PIL image.
+        files = not any(isinstance(picture, Image.Image) for picture in listed)
+        with ThreadPoolExecutor(None if files else 1) as pool:
+            for start in track(range(0, len(listed), _BATCH), "Encoding"):
+                squares = pool.map(
+                    partial(read_square, size=self.size), listed[start : start + _BATCH]
+                )
+                batch = to_tensor(np.stack(list(squares)), self.device)
+                parts.append(self._run(lambda x: torch.cat(self.networks.encode(x), 1), batch))
+        return Codes(*(part.contiguous() for part in torch.cat(parts).split(sizes, 1)))
 
     @torch.no_grad()
     def _read(self, prompts: Sequence[Text]) -> Tensor:

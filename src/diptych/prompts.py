@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from diptych import limits
 from diptych.errors import UsageError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def check_prompt(prompt: object) -> None:
@@ -44,6 +48,22 @@ def read_prompts(path: Path) -> list[str]:
     if not prompts:
         raise UsageError(f"{path} holds no prompts. Write one on each line.")
     return prompts
+
+
+def read_embeddings(path: Path) -> "list[np.ndarray]":
+    """The ready embeddings in a NumPy file: one, or one a row."""
+    import numpy as np
+
+    try:
+        rows = np.atleast_2d(np.lib.format.open_memmap(path, "r"))
+    except ValueError as error:
+        raise UsageError(f"{path} is not an array of numbers ({error}). Use numpy.save.") from None
+    if rows.ndim != 2 or not rows.size or rows.dtype.kind not in "fiu":
+        raise UsageError(
+            f"{path} holds {rows.dtype} of shape {list(rows.shape)}. Save one embedding a row."
+        )
+    check_count(len(rows))
+    return list(np.array(rows, np.float32))
 
 
 def check_request(prompts: Sequence[object], contents: int, styles: int, n: int) -> int:

@@ -5,11 +5,11 @@ import difflib
 import math
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from diptych.config import BUDGET_UNITS, Config
+from diptych.config import BUDGET_UNITS, RECIPES, Config
 from diptych.errors import UsageError
 
 if sys.version_info >= (3, 11):
@@ -65,20 +65,36 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
 
 
 def make_config(settings: Mapping[str, Any]) -> Config:
-    """The default config with `settings` put in, each checked for its name, type and range."""
+    """A recipe's default config with `settings` put in, each checked for name, type and range."""
     settings = flatten(settings)
-    known = settings_of(Config())
+    recipe = recipe_of(settings)
+    known = defaults_of(recipe)
     for name in settings:
         if name not in known:
             nearest = _nearest(name, [*known, *BUDGET_UNITS])
             above = ", which in TOML goes above any [table]" * ("." in name and "." not in nearest)
-            raise UsageError(f"There is no setting '{name}'. The nearest is '{nearest}'{above}.")
-    return _build(Config, settings, "")
+            owners = " and ".join(other for other in RECIPES if name in defaults_of(other))
+            whose = f" in the {recipe} recipe, only in {owners}" if owners else ""
+            raise UsageError(
+                f"There is no setting '{name}'{whose}. The nearest is '{nearest}'{above}."
+            )
+    return _build(RECIPES[recipe], settings | {"recipe": recipe}, "")
 
 
-def _nearest(name: str, known: Iterable[str]) -> str:
+def recipe_of(settings: Settings) -> str:
+    """The recipe that `settings` ask for."""
+    return _choose("recipe", settings.get("recipe", "fast"), RECIPES)
+
+
+def defaults_of(recipe: str) -> Settings:
+    """Every setting of a recipe, with its default."""
+    return settings_of(RECIPES[recipe](recipe=recipe))
+
+
+def _nearest(name: str, known: Sequence[str]) -> str:
     """The likest name, going by the whole or by the last part, which may be in a wrong table."""
-    name = re.sub(r"\b(lr|learning_rate)$", "generator_rate", name[:200])
+    rate = "rate" if "train.rate" in known else "generator_rate"
+    name = re.sub(r"\b(lr|learning_rate|generator_rate)$", rate, name[:200])
 
     def likeness(other: str) -> float:
         pairs = ((name, other), (name.rpartition(".")[2], other.rpartition(".")[2]))
@@ -103,10 +119,7 @@ def _convert(name: str, value: Any, kind: Any, limits: tuple[float, float] | Non
     """Values are read from their text, so that TOML and `--set` cannot disagree."""
     text = str(value).strip()
     if get_origin(kind) is Literal:
-        choices = {str(choice): choice for choice in get_args(kind)}
-        if text.lower() not in choices:
-            raise UsageError(f"{name} is '{text}'. Use one of: {', '.join(choices)}.")
-        return choices[text.lower()]
+        return _choose(name, text, get_args(kind))
     if limits is None:
         return text
     least, most = limits
@@ -119,3 +132,11 @@ def _convert(name: str, value: Any, kind: Any, limits: tuple[float, float] | Non
     wanted = "a whole number" if kind is int else "a number"
     span = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
     raise UsageError(f"{name} is '{text}'. Use {wanted} {span}.")
+
+
+def _choose(name: str, value: Any, choices: Iterable[Any]) -> Any:
+    """The choice that `value` spells, whatever its letter case and word separator."""
+    text, spelled = str(value).strip(), {str(choice): choice for choice in choices}
+    if (key := text.lower().replace("_", "-")) not in spelled:
+        raise UsageError(f"{name} is '{text}'. Use one of: {', '.join(spelled)}.")
+    return spelled[key]

@@ -2,13 +2,13 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from diptych.config import NetworkConfig
+from diptych.config.fast import FastNetworkConfig
 from diptych.networks.fast.encoders import StyleScale, TextHead
 from diptych.networks.fast.generator import Generator, upsampling_conv
 from diptych.networks.fast.prior import StylePrior
 from diptych.networks.tokens import Tokens
 
-SMALL = NetworkConfig(width=16, style_channels=1, style_globals=2)
+SMALL = FastNetworkConfig(width=16, style_channels=1, style_globals=2)
 STYLE = 64 + 2
 
 

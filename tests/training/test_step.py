@@ -3,7 +3,7 @@ import pytest
 import torch
 from support import TINY
 
-from diptych.config import LossConfig
+from diptych.config.fast import FastLossConfig
 from diptych.data import open_dataset, prepare
 from diptych.settings import make_config
 from diptych.training.batches import Batches
@@ -63,7 +63,7 @@ def test_validation_is_cut_from_the_training_split():
     ],
 )
 def test_a_loss_trains_only_its_own_networks(folder, term, reached):
-    weights = {f"loss.{name}": float(name == term) for name in vars(LossConfig())}
+    weights = {f"loss.{name}": float(name == term) for name in vars(FastLossConfig())}
     learner = make_learner(folder, **weights)
     networks = learner.recipe.networks
     before = {name: weight.clone() for name, weight in networks.named_parameters()}

@@ -25,6 +25,7 @@ from diptych.version import __version__
         data.data,
         scores.evaluate,
         scores.diagnose,
+        scores.reproduce,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -9,7 +9,7 @@ from click import Choice, IntRange, argument, command, option
 import diptych
 from diptych.cli.shared import device_option, json_option, model_option, path, report, seed_option
 from diptych.errors import UsageError
-from diptych.prompts import check_request, read_prompts
+from diptych.prompts import check_request, read_embeddings, read_prompts
 
 if TYPE_CHECKING:
     from diptych.outputs import Written
@@ -29,6 +29,12 @@ _pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICT
 @command()
 @argument("typed", nargs=-1, metavar="[PROMPT]...")
 @option("--prompts", "file", type=path, metavar="FILE", help="More prompts, one a line.")
+@option(
+    "--embeddings",
+    type=path,
+    metavar="FILE.npy",
+    help="In place of prompts, for a model trained on ready embeddings: one a row.",
+)
 @model_option
 @option("--style", multiple=True, metavar="PICTURE", help="A layout to follow. Repeatable.")
 @option("--content", multiple=True, metavar="PICTURE", help="In place of a prompt. Repeatable.")
@@ -45,6 +51,7 @@ _pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICT
 def generate(
     typed: Names,
     file: Path | None,
+    embeddings: Path | None,
     model: str,
     style: Names,
     content: Names,
@@ -60,7 +67,7 @@ def generate(
     Put each prompt in quotes.
     """
     from diptych.outputs import Output
-    from diptych.sheets import Label, file_label, sample_labels
+    from diptych.sheets import file_label, sample_labels, text_label
 
     for prompt in typed:
         if "." in prompt and os.path.isfile(prompt):  # noqa: PTH113  (takes text of any length)
@@ -68,12 +75,13 @@ def generate(
                 f"{prompt} is a file, but stands where a prompt does. Put --style or --content "
                 "before each picture, or --prompts before a file of prompts."
             )
-    prompts = [*typed, *(read_prompts(file) if file else [])]
+    prompts: list[Any] = [*typed, *(read_prompts(file) if file else [])]
+    prompts += read_embeddings(embeddings) if embeddings else []
     output = Output(out, check_request(prompts, len(content), len(style), n), style + content)
     pictures = diptych.load(model, device=device).stream(
         prompts, style=style, content=content, n=n, seed=seed, fix=fix
     )
-    rows = [*map(Label, prompts), *map(file_label, content)]
+    rows = [*map(text_label, prompts), *map(file_label, content)]
     _report(output.write(pictures, rows, sample_labels(style, n, seed)), out, as_json)
 
 

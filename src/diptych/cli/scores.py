@@ -1,4 +1,4 @@
-"""`diptych evaluate` and `diptych diagnose`."""
+"""`diptych evaluate`, `diagnose` and `reproduce`."""
 
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from diptych.cli.shared import (
     seed_option,
     settings_options,
 )
+from diptych.experiments.study.plan import SCALES
 from diptych.metrics.names import DEFAULT_METRICS, METRICS, choose_metrics
 from diptych.settings import Settings, flatten
 
@@ -78,3 +79,28 @@ def diagnose(data: str, out: Path, settings: Settings, as_json: bool, **rest: An
     heading = "The model {model}, on {pictures:,} pictures of {data}:".format(**found["protocol"])
     page = out / found["report"]
     report(as_json, found | {"report": str(page)}, heading, *found["verdicts"], f"Wrote {page}")
+
+
+@command(epilog=DATA_HELP)
+@argument("data")
+@option("--out", type=path, required=True, metavar="FOLDER", help="For the runs and the report.")
+@option(
+    "--scale",
+    type=Choice([scale.name for scale in SCALES], case_sensitive=False),
+    default="laptop",
+    help="Minutes, about 90 minutes (the default), or the paper's own.",
+)
+@option("--hide-photos", is_flag=True, help="Show reconstructions in place of real pictures.")
+@settings_options
+@device_option
+@json_option
+def reproduce(data: str, out: Path, settings: Settings, as_json: bool, **rest: Any) -> None:
+    """Run the paper's study, and write its report.
+
+    The same command again resumes it.
+    """
+    options = data_options(settings)
+    found = diptych.reproduce(data, out, options=options, **rest)
+    page = out / found["report"]
+    lines = ["{claim}: {verdict} ({evidence}).".format(**claim) for claim in found["claims"]]
+    report(as_json, found | {"report": str(page)}, found["caveat"], *lines, f"Wrote {page}")

@@ -13,29 +13,33 @@ from diptych.cli.shared import DATA_HELP, device_option, json_option, path, repo
 @command(epilog=DATA_HELP)
 @argument("data")
 @option("--out", type=path, required=True, metavar="RUN", help="The run's folder.")
-@option("--minutes", type=float, help="A budget in wall time, preparation included. By default 10.")
+@option("--minutes", type=float, help="A budget in wall time, preparation included.")
 @option("--steps", type=int, help="A budget in steps.")
 @option("--epochs", type=float, help="A budget in passes over the data.")
-@option("--recipe", metavar="NAME", help="By default fast.")
+@option("--recipe", metavar="NAME", help="fast (the default), paper, hdgan or detached.")
 @option("--size", type=int, help="32, 64 (the default), 128 or 256 pixels.")
 @option("--seed", type=int, help="By default 0.")
 @option("--config", type=path, metavar="FILE.toml", help="A file of settings.")
+@option("--from", "start_from", metavar="MODEL", help="Begin with this model's weights.")
 @settings_options
 @device_option
 @json_option
 def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
     """Train a model on captioned pictures.
 
-    The same command again resumes the run, and a larger budget extends it.
+    With no budget, fast takes 10 minutes, and the other recipes the paper's epochs. The same
+    command again resumes the run, and a larger budget extends it.
     """
     model = diptych.train(data, out, **options)
     record = model.record
     assert record is not None
+    ready = model.config.text.encoder == "precomputed"
+    what = "--embeddings FILE.npy" if ready else '"your prompt"'
     figures = ("steps", "pictures_seen", "seconds", "pictures_per_second")
     report(
         as_json,
         {"model": str(model.path)} | {name: getattr(record, name) for name in figures},
         f"Trained to step {record.steps:,} in {record.seconds / 60:.1f} minutes "
         f"({record.pictures_per_second:.0f} pictures a second). Previews: {out / 'previews'}",
-        f'Next: diptych generate "your prompt" --model {shlex.quote(str(out))} -n 4 --out new.png',
+        f"Next: diptych generate {what} --model {shlex.quote(str(out))} -n 4 --out new.png",
     )

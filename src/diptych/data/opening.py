@@ -62,13 +62,15 @@ _DEFAULTS = DataOptions()
 
 
 def open_dataset(
-    data: str | Path, options: DataOptions = _DEFAULTS, *, need_captions: bool = True
+    data: str | Path | Dataset, options: DataOptions = _DEFAULTS, *, need_captions: bool = True
 ) -> Dataset:
-    """List a folder, a metadata file or a built-in set, whatever its layout.
+    """List a folder, a metadata file or a built-in set, whatever its layout, unless it is listed.
 
     Without `need_captions`, pictures that have none are kept, and a PNG that carries the prompt
     it was drawn from has that as its caption, unless a file gives it another.
     """
+    if isinstance(data, Dataset):
+        return data
     if data in BUILT_IN and Path(data).exists():
         say(f"Using the built-in set {data}. For the folder of that name, write ./{data}")
     if data == "garden":

@@ -10,14 +10,16 @@ from PIL import Image
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
 from diptych.errors import DataError, UsageError
 from diptych.experiments import figures, probes
-from diptych.experiments.factors import classes_of, factor_table
+from diptych.experiments.charts import code_maps
+from diptych.experiments.factors import FactorJudge, colourings_of
 from diptych.experiments.report import Report
-from diptych.experiments.staging import cut_out, stage
+from diptych.experiments.staging import clearest_cutout, stage
 from diptych.metrics.picture_sets import shuffled
-from diptych.metrics.variation import measure_variation, spread
+from diptych.metrics.variation import measure_variation, within_captions
 from diptych.networks.text import distinct_texts, texts_of
-from diptych.pipeline import Model, load
+from diptych.pipeline import Model, as_model
 from diptych.progress import track
+from diptych.sheets import text_label
 from diptych.storage import write_json
 
 _FEWEST, _MOST = 10, 1_000
@@ -45,7 +47,7 @@ def diagnose(
     for file in (folder / "report.html", folder / "report.json"):
         if file.exists() and _SIGNATURE.encode() not in file.read_bytes():
             raise UsageError(f"{file} exists, and is not Diptych's. Give --out another folder.")
-    model = model if isinstance(model, Model) else load(model, device=device)
+    model = as_model(model, device)
     prepared = prepare(open_dataset(data, options or DataOptions()), model.size)
     prepared.report_skipped()
     if len(prepared.examples) < _FEWEST:
@@ -53,7 +55,8 @@ def diagnose(
             f"{data} has {len(prepared.examples)} usable pictures. A diagnosis needs {_FEWEST}."
         )
     study = _Study(model, prepared, seed)
-    parts = [study.variation, study.separation, study.pictures, study.maps, study.factors]
+    inferring = [study.separation, study.pictures, study.maps] if study.codes else []
+    parts = [study.variation, study.limits, *inferring, study.factors]
     for part in track(parts, "Diagnosing"):
         part()
     study.found["report"] = "report.html"
@@ -73,7 +76,8 @@ class _Study:
         self.real = [Image.fromarray(pixels) for pixels in data.centre(self.rows)]
         self.texts = [texts_of(example, model.config.text)[0] for example in self.examples]
         self.distinct = distinct_texts(self.texts)[:_GRID]
-        self.codes = model.encode(self.real)
+        self.captions = [figures.Row(text, text_label(text)) for text in self.distinct]
+        self.codes = probes.inferred(model, self.real)
         protocol = {
             "model": model.name,
             "data": data.dataset.name,
@@ -86,8 +90,7 @@ class _Study:
 
     def variation(self) -> None:
         moves = measure_variation(self.model, self.distinct, _GRID, self.seed)
-        held = np.array(self.model.generate(self.distinct, n=8, seed=self.seed, fix="style"))
-        within_caption = spread(held.reshape(len(self.distinct), 8, -1), 1)
+        within_caption = within_captions(self.model, self.distinct, self.seed)[1]
         self.found["ignored"] = moves.ignored
         self.found["variation"] = dataclasses.asdict(moves) | {
             "content_within_caption": within_caption,
@@ -115,13 +118,19 @@ class _Study:
             ],
         )
         self.report.figure(
-            figures.fixed_codes(self.model, self.distinct[:4]), "One code held at a time (Fig 11)."
+            figures.fixed_codes(self.model, self.captions[:4]), "One code held at a time (Fig 11)."
         )
+
+    def limits(self) -> None:
+        if obstacle := self.model.lacks("style", "content"):
+            self._verdict(f"{obstacle} The parts that need that code are left out.", good=False)
 
     def separation(self) -> None:
         contents = self.model.encode_text(self.texts)
         recovered, said = probes.recovery(self.model, contents, self.seed), contents.numpy()
-        read = {n: probes.readable_share(c.numpy(), said) for n, c in self.codes._asdict().items()}
+        read = dict.fromkeys(recovered) | {
+            name: probes.readable_share(code.numpy(), said) for name, code in self.codes.items()
+        }
         self.found |= {"recovery": recovered, "caption_read_from": read}
         self.report.section(
             "Are the codes separate?",
@@ -143,16 +152,15 @@ class _Study:
         )
 
     def pictures(self) -> None:
-        model, report, texts = self.model, self.report, self.distinct[:5]
+        model, report, texts = self.model, self.report, self.captions[:5]
         report.section("What the codes do", "Content goes by row, and style by column.")
         report.figure(
             figures.style_transfer(model, texts, self.real[:6]), "Style transfer (Figs 16 and 17)."
         )
-        report.figure(
-            figures.interpolation(model, *self.real[:2]), "Between two pictures (Figs 12 to 15)."
-        )
-        cutouts = (cut_out(np.asarray(picture)) for picture in self.real[:200])
-        cutout = max(cutouts, key=lambda found: found.clarity)
+        if "content" in self.codes:
+            sheet = figures.interpolation(model, self.real[0], self.real[1])
+            report.figure(sheet, "Between two pictures (Figs 12 to 15).")
+        cutout = clearest_cutout(self.real)
         path = [stage(cutout, [(at, at)]) for at in np.linspace(0.25, 0.75, 6).tolist()]
         report.figure(
             figures.style_transfer(model, texts[:3], path),
@@ -166,19 +174,17 @@ class _Study:
         )
 
     def maps(self) -> None:
-        colourings: dict[str, Any] = {"": [""] * len(self.examples)}
-        if self.examples[0].factors:
-            classes = [classes_of(example.factors) for example in self.examples]
-            colourings = {name: [c[name] for c in classes] for name in classes[0]}
-        elif any(example.label for example in self.examples):
-            colourings = {"class": [example.label for example in self.examples]}
         self.report.section("The two spaces", "Each dot is the inferred code of a real picture.")
-        self.report.figure(figures.code_maps(self.codes, colourings), "t-SNE of both codes.")
+        self.report.figure(
+            code_maps(self.codes, colourings_of(self.examples)), "t-SNE of the codes."
+        )
 
     def factors(self) -> None:
         if not self.examples[0].factors:
             return
-        table = factor_table(self.model, self.data, self.rows, self.codes, self.seed)
+        judge = FactorJudge(self.data)
+        swaps = judge.swaps(self.model, self.seed)
+        table = {n: row | swaps[n] for n, row in judge.carriers(self.rows, self.codes).items()}
         self.found["factors"] = table
         self.report.section(
             "Known factors",

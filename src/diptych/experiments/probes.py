@@ -1,12 +1,16 @@
 """What can be read from a code, always on pictures that the reader was not fitted to."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from PIL import Image
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 from torch import Tensor
 
+from diptych.networks.base import Codes
 from diptych.pipeline import Model
 
 _PENALTIES = np.logspace(-2, 5, 8)
@@ -22,11 +26,18 @@ def explained(truth: np.ndarray, guess: np.ndarray) -> float | None:
 def recovery(model: Model, content: Tensor, seed: int) -> dict[str, float | None]:
     """How much of each code the encoder finds again in the picture that was drawn from it."""
     style = model.sample_styles(range(seed, seed + len(content)))
-    found = model.encode(model.decode(style, content))
+    asked, found = Codes(style, content)._asdict(), inferred(model, model.decode(style, content))
     return {
-        "style": explained(style.numpy(), found.style.numpy()),
-        "content": explained(content.numpy(), found.content.numpy()),
+        name: explained(code.numpy(), found[name].numpy()) if name in found else None
+        for name, code in asked.items()
     }
+
+
+def inferred(model: Model, pictures: Sequence[Image.Image]) -> dict[str, Tensor]:
+    """Those codes of `pictures` that the model can infer, by name."""
+    if model.lacks("content"):
+        return {} if model.lacks("style") else {"style": model.encode_style(pictures)}
+    return model.encode(pictures)._asdict()
 
 
 def readable_share(code: np.ndarray, target: np.ndarray) -> float | None:

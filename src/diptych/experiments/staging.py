@@ -36,6 +36,12 @@ def cut_out(pixels: np.ndarray) -> Cutout:
     return Cutout(layer.crop(layer.getbbox()), Image.fromarray(ground), float(clarity))
 
 
+def clearest_cutout(pictures: Sequence[Image.Image]) -> Cutout:
+    """From whichever of the first 200 pictures has the plainest subject."""
+    cutouts = (cut_out(np.asarray(picture)) for picture in pictures[:200])
+    return max(cutouts, key=lambda found: found.clarity)
+
+
 def stage(cutout: Cutout, places: Sequence[tuple[float, float]], size: float = 0.42) -> Image.Image:
     """The ground with a subject centred at each (x, y). All are in units of the picture's side."""
     picture, side = cutout.ground.copy(), cutout.ground.width

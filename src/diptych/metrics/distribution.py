@@ -1,10 +1,9 @@
-"""Scores of a whole set. The maths is torch-fidelity's; this feeds it in flat memory."""
+"""Scores of a whole set, in flat memory. The maths of all but FID is torch-fidelity's."""
 
 from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch_fidelity.metric_fid import fid_statistics_to_metric
 from torch_fidelity.metric_isc import isc_features_to_metric
 from torch_fidelity.metric_prc import calculate_precision_recall_part
 
@@ -19,21 +18,31 @@ _FID_GROUPS = 5
 
 
 def frechet_distance(real: Features, drawn: Features) -> Estimate:
-    """‖m₁ − m₂‖² + tr(C₁ + C₂ − 2(C₁C₂)^½), in float64."""
+    """‖m₁ − m₂‖² + tr(C₁ + C₂ − 2(C₁C₂)^½), in float64.
+
+    With C = RᵀR, the trace of the root is the sum of the singular values of R₁R₂ᵀ. That is exact
+    where few samples leave C singular, and far quicker there than the libraries' eigenvalues.
+    """
 
     def score(left_out: int) -> float:
         kept = (side[groups_of(len(side), _FID_GROUPS) != left_out] for side in (real, drawn))
-        (value,) = fid_statistics_to_metric(*map(_moments, kept), verbose=False).values()
-        return max(value, 0.0)  # rounding can leave equal sets a hair below zero
+        (mean, root), (other_mean, other_root) = map(_moments, kept)
+        traces = np.square(root).sum() + np.square(other_root).sum()
+        shared = np.linalg.svd(root @ other_root.T, compute_uv=False).sum()
+        value = np.square(mean - other_mean).sum() + traces - 2 * shared
+        return max(float(value), 0.0)  # rounding can leave equal sets a hair below zero
 
     return jackknife(score(-1), [score(group) for group in range(_FID_GROUPS)])
 
 
-def _moments(features: Features) -> dict[str, np.ndarray]:
-    mean = sum(block.sum(0) for block in features.blocks()) / len(features)
-    centred = (block - mean for block in features.blocks())
-    scatter = sum(block.T @ block for block in centred)
-    return {"mu": np.asarray(mean), "sigma": np.asarray(scatter) / (len(features) - 1)}
+def _moments(features: Features) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, and an R with RᵀR the covariance and no more rows than samples or features."""
+    mean = np.asarray(sum(block.sum(0) for block in features.blocks()) / len(features))
+    centred = ((block - mean) / np.sqrt(len(features) - 1) for block in features.blocks())
+    if len(features) <= len(mean):
+        return mean, np.concatenate(list(centred))
+    variances, axes = np.linalg.eigh(np.asarray(sum(block.T @ block for block in centred)))
+    return mean, (axes * np.sqrt(variances.clip(0))).T
 
 
 def inception_splits(count: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from PIL import Image
 
-from diptych.data import DataOptions, Prepared, open_dataset, prepare
+from diptych.data import DataOptions, Dataset, Prepared, open_dataset, prepare
 from diptych.data.sources import Frame
 from diptych.devices import choose_device
 from diptych.errors import DataError, UsageError
@@ -18,7 +18,7 @@ from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictur
 from diptych.metrics.scoring import FEWEST, Scoring
 from diptych.networks.text import texts_of
 from diptych.pictures import png_text
-from diptych.pipeline import Model, load
+from diptych.pipeline import Model, as_model
 from diptych.progress import say
 from diptych.prompts import check_count
 from diptych.storage import cache_folder
@@ -44,7 +44,7 @@ class Evaluation(dict[str, float]):
 
 
 def evaluate(
-    data: str | Path,
+    data: str | Path | Dataset,
     model: Model | str | Path | None = None,
     *,
     pictures: str | Path | None = None,
@@ -79,7 +79,7 @@ def evaluate(
         raise UsageError(f"samples is {samples}. No score is sound on fewer than {FEWEST}.")
     check_count(samples or 0)
     if pictures is None:
-        model = model if isinstance(model, Model) else load(model or "flowers", device=device)
+        model = as_model(model or "flowers", device)
         samples = samples or DEFAULT_SAMPLES
     assert model is None or isinstance(model, Model)
 

@@ -141,6 +141,23 @@ class Likeness(Extractor):
         return F.normalize(F.avg_pool2d(self.backbone(pictures)[-1], 2).flatten(1))
 
 
+class Gist(Extractor):
+    """1024 numbers from all of ResNet-18, for a text encoder to learn from. Early stages hold the
+    colours that captions mostly speak of."""
+
+    batch = 64
+    preparation = "64 px; the mean of each stage, and the maximum of the first"
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__(device)
+        self.backbone = Backbone(device, stages=4)
+        self.identity = self.backbone.identity
+
+    def _features(self, pictures: Tensor) -> Tensor:
+        maps = self.backbone(F.interpolate(pictures, size=64, mode="bilinear", antialias=True))
+        return torch.cat([*(x.mean((2, 3)) for x in maps), maps[0].amax((2, 3))], 1)
+
+
 class CaptionReader:
     """Sentence features from a text model that no recipe trains on."""
 

@@ -16,6 +16,7 @@ from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
 from diptych.metrics.picture_sets import PictureSet, StoredPictures, shuffled
 from diptych.metrics.similarity import CANDIDATES, DistanceModel
+from diptych.networks.base import Codes
 from diptych.pictures import read_square
 from diptych.pipeline import Model
 
@@ -61,6 +62,8 @@ class Scoring:
         """Why `metric` cannot be had here, if it cannot."""
         if metric == "reconstruction" and self.model is None:
             return "it needs a model, not a folder of pictures"
+        if metric == "reconstruction" and self.model and self.model.lacks(*Codes._fields):
+            return f"a {self.model.config.recipe} model does not infer both codes from a picture"
         if metric == "copying" and len(self.data.rows("test")) < FEWEST:
             return f"its control needs {FEWEST} held-out pictures"
         if metric == "is_fitted" and (None in self._labels or len(set(self._labels)) < 2):

@@ -24,10 +24,10 @@ _MOST_PICTURES, _CAPTIONS_EACH, _KEPT_BACK = 2_000, 3, 5
 _SPACE, _MARGIN, _BATCH, _RATE, _STEPS = 512, 0.2, 32, 2e-4, 3_000
 
 
-def ranking_loss(cosines: Tensor) -> Tensor:
-    """Σ over i ≠ j of max(0, 0.2 − s_ii + s_ij) + max(0, 0.2 − s_jj + s_ij), for (B, B) cosines."""
-    matched = cosines.diagonal()
-    both = F.relu(_MARGIN - matched[:, None] + cosines) + F.relu(_MARGIN - matched + cosines)
+def ranking_loss(scores: Tensor, margin: float = _MARGIN) -> Tensor:
+    """Σ over i ≠ j of max(0, m − s_ii + s_ij) + max(0, m − s_jj + s_ij), for (B, B) scores."""
+    matched = scores.diagonal()
+    both = F.relu(margin - matched[:, None] + scores) + F.relu(margin - matched + scores)
     return both.sum() - both.diagonal().sum()
 
 

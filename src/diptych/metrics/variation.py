@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diptych.networks.tokens import Text
-from diptych.pipeline import Model
+from diptych.pipeline import Fix, Model
 
 
 @dataclass(frozen=True)
@@ -51,3 +51,15 @@ def measure_variation(model: Model, texts: Sequence[Text], styles: int, seed: in
     grid = np.array([model.decode(codes, content) for content in model.encode_text(texts)])
     content = spread(grid, 0) if len(texts) > 1 else None
     return Variation(style=spread(grid, 1), content=content, both=spread(grid, (0, 1)))
+
+
+def within_captions(model: Model, texts: Sequence[Text], seed: int = 0) -> tuple[float, float]:
+    """How much a caption's pictures vary as z alone is drawn again, and as c alone is."""
+    fixes: tuple[Fix, Fix] = ("content", "style")
+    by_style, by_content = (
+        np.array(
+            [model.generate([t], n=8, seed=seed + 8 * k, fix=fix) for k, t in enumerate(texts)]
+        )
+        for fix in fixes
+    )
+    return spread(by_style, 1), spread(by_content, 1)

@@ -1,7 +1,8 @@
 """What drawing and encoding need of a recipe's networks."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
@@ -27,6 +28,9 @@ class Networks(nn.Module, ABC):
     style_noise_size: int
     content_size: int
 
+    lacks: ClassVar[Mapping[str, str]] = {}
+    """The codes that `encode` cannot infer, each with why, and what to do instead."""
+
     @abstractmethod
     def frozen_parts(self) -> dict[str, dict[str, str]]:
         """The repo and fingerprint of each pretrained part."""
@@ -45,7 +49,7 @@ class Networks(nn.Module, ABC):
 
     @abstractmethod
     def encode(self, pictures: Tensor) -> Codes:
-        """The codes of (B, 3, H, W) pictures in [-1, 1]."""
+        """The codes of (B, 3, H, W) pictures in [-1, 1]. One that it `lacks` is (B, 0)."""
 
     @abstractmethod
     def decode(self, style: Tensor, content: Tensor) -> Tensor:

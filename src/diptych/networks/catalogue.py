@@ -1,5 +1,7 @@
 """Which networks each recipe has."""
 
+from collections.abc import Callable
+
 import torch
 
 from diptych.config import Config
@@ -7,14 +9,24 @@ from diptych.hub import fetch_all
 from diptych.networks import backbone
 from diptych.networks.base import Networks
 from diptych.networks.fast import FastNetworks
+from diptych.networks.paper import DetachedNetworks, DualNetworks, HdganNetworks
 from diptych.networks.text import text_files
 
-_NETWORKS = {"fast": FastNetworks}
+_NETWORKS: dict[str, Callable[..., Networks]] = {
+    "fast": FastNetworks,
+    "paper": DualNetworks,
+    "hdgan": HdganNetworks,
+    "detached": DetachedNetworks,
+}
 
 
-def fetch_frozen_parts(config: Config) -> None:
-    """Have all the pretrained parts at hand, or name all that are missing in one error."""
-    fetch_all({backbone.REPO: ["model.safetensors"]} | text_files(config.text))
+def fetch_frozen_parts(config: Config, training: bool = False) -> None:
+    """Have all the pretrained parts at hand, or name all that are missing in one error.
+
+    In `training`, every recipe needs the backbone, which scores the validation pictures.
+    """
+    sees = training or config.recipe == "fast"
+    fetch_all({backbone.REPO: ["model.safetensors"] * sees} | text_files(config))
 
 
 def build_networks(config: Config, device: torch.device) -> Networks:
@@ -22,4 +34,5 @@ def build_networks(config: Config, device: torch.device) -> Networks:
     fetch_frozen_parts(config)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        return _NETWORKS[config.recipe](config, device)
+        networks = _NETWORKS[config.recipe](config, device)
+    return networks.to(device).to(memory_format=torch.channels_last)

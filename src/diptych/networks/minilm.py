@@ -7,10 +7,9 @@ import torch.nn.functional as F
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from diptych.errors import ModelError
 from diptych.hub import fetch
 from diptych.networks.pretrained import damaged, identity, load_weights
-from diptych.networks.tokens import Text, Tokens
+from diptych.networks.tokens import Text, Tokens, require_strings
 
 REPOS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
@@ -60,9 +59,7 @@ class MiniLM:
         self.tokenizer = load_tokenizer(repo)
 
     def __call__(self, texts: Sequence[Text]) -> Tokens:
-        if not all(isinstance(text, str) for text in texts):
-            raise ModelError("This model reads text, not embeddings. Give each prompt as a string.")
-        rows = [self.tokenizer.encode(text).ids for text in texts]
+        rows = [self.tokenizer.encode(text).ids for text in require_strings(texts)]
         mask = _mask(rows)
         return Tokens(self._features(rows, mask.shape[1]), mask.to(self.device))
 

@@ -1,4 +1,4 @@
-"""Frozen text encoders: what turns a caption or a prompt into a row of token features."""
+"""Text encoders: what turns a caption or a prompt into a row of token features."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,12 +6,14 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from diptych.config import TextConfig
+from diptych.config import Config, TextConfig
+from diptych.config.common import EncoderName
 from diptych.data.dataset import Example
 from diptych.data.readers.embeddings import WIDTH
 from diptych.errors import DataError, ModelError
+from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.networks.minilm import REPOS, MiniLM
-from diptych.networks.tokens import Text, Tokens
+from diptych.networks.tokens import NOT_PRETRAINED, Text, Tokens, whole_texts
 
 
 class TextEncoder(Protocol):
@@ -26,21 +28,26 @@ class TextEncoder(Protocol):
         """The part of `text` that means nothing to this encoder."""
 
 
-def load_text_encoder(config: TextConfig, device: torch.device) -> TextEncoder:
+def load_text_encoder(config: Config, device: torch.device) -> TextEncoder:
     """The encoder that `config` names."""
-    if config.encoder == "precomputed":
+    name = encoder_name(config)
+    if name == "precomputed":
         return ReadyEmbeddings(device)
-    return MiniLM(_repo(config), config.layers, device)
+    if name == "char-cnn-rnn":
+        return CharCnnRnn(config.networks.width)
+    return MiniLM(REPOS[name], config.text.layers, device)
 
 
-def text_files(config: TextConfig) -> dict[str, list[str]]:
+def text_files(config: Config) -> dict[str, list[str]]:
     """What that encoder needs from the Hub."""
-    files = ["model.safetensors", "tokenizer.json"]
-    return {} if config.encoder == "precomputed" else {_repo(config): files}
+    repo = REPOS.get(encoder_name(config))
+    return {repo: ["model.safetensors", "tokenizer.json"]} if repo else {}
 
 
-def _repo(config: TextConfig) -> str:
-    return REPOS["minilm" if config.encoder == "auto" else config.encoder]
+def encoder_name(config: Config) -> EncoderName:
+    """`text.encoder`, with `auto` standing for the recipe's own."""
+    own: EncoderName = "minilm" if config.recipe == "fast" else "char-cnn-rnn"
+    return own if config.text.encoder == "auto" else config.text.encoder
 
 
 def texts_of(example: Example, config: TextConfig) -> Sequence[Text]:
@@ -62,27 +69,41 @@ def texts_of(example: Example, config: TextConfig) -> Sequence[Text]:
 
 def distinct_texts(texts: Sequence[Text]) -> list[Text]:
     """`texts` in order, without repeats."""
-    return list({t if isinstance(t, str) else t.tobytes(): t for t in texts}.values())
+    return [texts[place] for place in distinct_places(texts)]
+
+
+def distinct_places(texts: Sequence[Text]) -> list[int]:
+    """Where each different text first stands."""
+    places: dict[str | bytes, int] = {}
+    for place, text in enumerate(texts):
+        places.setdefault(text if isinstance(text, str) else text.tobytes(), place)
+    return list(places.values())
 
 
 class ReadyEmbeddings:
     """Reed et al.'s sentence embeddings, as they come with a data set: one token a text."""
 
     width = WIDTH
+    identity = NOT_PRETRAINED
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
-        self.identity = {"repo": "", "fingerprint": ""}
 
     def __call__(self, texts: Sequence[Text]) -> Tokens:
-        if any(np.shape(text) != (self.width,) for text in texts):
+        if any(isinstance(text, str) for text in texts):
             raise ModelError(
                 "This model was trained on ready embeddings, and lacks the encoder that made "
                 f"them, so it cannot read text. Give it an array of {self.width} numbers in "
-                "place of the prompt, or take the content from a picture."
+                "place of the prompt (on the command line, --embeddings FILE.npy), or train one "
+                "with --set text.encoder=char-cnn-rnn."
             )
-        features = torch.as_tensor(np.array(texts, np.float32), device=self.device)[:, None]
-        return Tokens(features, torch.ones(len(texts), 1, dtype=torch.bool, device=self.device))
+        for text in texts:
+            if np.shape(text) != (self.width,) or not np.isfinite(np.asarray(text)).all():
+                raise ModelError(
+                    f"An embedding has shape {list(np.shape(text))}, but this model takes "
+                    f"{self.width} finite numbers. Use the encoder that made those of its data."
+                )
+        return whole_texts(torch.as_tensor(np.array(texts, np.float32), device=self.device))
 
     def unread(self, text: Text) -> str:
         return ""

@@ -1,9 +1,16 @@
 """What goes into a text encoder, and what comes out."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
+
+from diptych.errors import ModelError
+
+NOT_PRETRAINED = {"repo": "", "fingerprint": ""}
+"""The identity of a text encoder that needs nothing from the Hub."""
 
 Text = str | np.ndarray
 """A sentence, or its ready embedding for a model that was trained on those."""
@@ -17,3 +24,20 @@ class Tokens(NamedTuple):
 
     mask: Tensor
     """(B, T), false where a text has ended."""
+
+    def mean(self) -> Tensor:
+        """One (B, width) embedding for each text."""
+        return (self.features * self.mask[..., None]).sum(1) / self.mask.sum(1, keepdim=True)
+
+
+def whole_texts(embeddings: Tensor) -> Tokens:
+    """(B, width) embeddings, as one token a text."""
+    return Tokens(embeddings[:, None], embeddings.new_ones(len(embeddings), 1, dtype=torch.bool))
+
+
+def require_strings(texts: Sequence[Text]) -> list[str]:
+    """`texts`, for an encoder that cannot take embeddings."""
+    strings = [text for text in texts if isinstance(text, str)]
+    if len(strings) < len(texts):
+        raise ModelError("This model reads text, not embeddings. Give each prompt as a string.")
+    return strings

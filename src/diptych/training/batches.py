@@ -1,7 +1,7 @@
 """The training batches. Each follows from the seed and its step, so resuming needs no state."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from diptych.config import Config
-from diptych.data import Prepared
+from diptych.config.paper import FamilyConfig
+from diptych.data import Dataset, Prepared
+from diptych.data.readers import credits
+from diptych.data.sources import Frame
 from diptych.networks.text import texts_of
 from diptych.networks.tokens import Text
 from diptych.pixels import to_tensor
@@ -27,6 +30,28 @@ class Batch(NamedTuple):
     texts: Sequence[Text]
 
 
+class Triplets(NamedTuple):
+    """Pictures, each with a picture of something else and with several of its own captions."""
+
+    pictures: Tensor
+    wrong: Tensor
+    texts: Sequence[Sequence[Text]]
+
+
+def framing_of(config: Config, dataset: Dataset) -> str:
+    """`train.framing`, decided. `fast` has no such setting, and crops."""
+    framing = config.train.framing if isinstance(config, FamilyConfig) else "crop"
+    if framing == "auto":
+        return "whole" if dataset.credit == credits.COCO else "crop"
+    return framing
+
+
+def rows_by_class(data: Prepared, rows: np.ndarray) -> list[np.ndarray]:
+    """`rows`, split by class. Pictures with no label make up one."""
+    _, kinds = np.unique([str(data.examples[row].label) for row in rows], return_inverse=True)
+    return np.split(rows[kinds.argsort(kind="stable")], np.bincount(kinds).cumsum()[:-1])
+
+
 @lru_cache(maxsize=2)
 def _order(seed: int, epoch: int, count: int) -> np.ndarray:
     return np.random.default_rng([seed, _ORDER, epoch]).permutation(count)
@@ -39,36 +64,80 @@ class Batches:
         self, data: Prepared, rows: np.ndarray, config: Config, device: torch.device
     ) -> None:
         self.data, self.rows, self.config, self.device = data, rows, config, device
-        mirror = config.train.mirror
+        self.framing, mirror = framing_of(config, data.dataset), config.train.mirror
         self.mirror = data.dataset.mirror if mirror == "auto" else mirror == "always"
 
     def __getitem__(self, step: int) -> Batch:
         """The batch of a step. Every epoch goes once through all rows, in a new order."""
-        seed, batch, count = self.config.seed, self.config.train.batch, len(self.rows)
-        places = range(step * batch, (step + 1) * batch)
-        picks = [_order(seed, place // count, count)[place % count] for place in places]
-        return self._load(self.rows[picks], np.random.default_rng([seed, _STEP, step]))
+        return self._load(*self._of_step(step))
 
     def sample(self, count: int, index: int = 0) -> Batch:
         """The `index`-th fixed batch of `count` pictures from all over the set."""
         random = np.random.default_rng([self.config.seed, _SAMPLE, index])
         return self._load(np.resize(random.permutation(self.rows), count), random)
 
+    def triplets(self, step: int, captions: int) -> Triplets:
+        """The rows of a step as HDGAN takes them, each with up to so many different captions."""
+        rows, random = self._of_step(step)
+        whole = np.full(len(rows), self.framing == "whole")
+        pictures, wrong = (
+            self._pictures(r, whole, random) for r in (rows, self._others(rows, random))
+        )
+        choices = map(self._texts, rows)
+        texts = [[c[k] for k in random.permutation(len(c))[:captions].tolist()] for c in choices]
+        return Triplets(pictures, wrong, texts)
+
+    def one_text_each(self, rows: np.ndarray, random: np.random.Generator) -> list[Text]:
+        """A random caption of each row."""
+        return [choice[int(random.integers(len(choice)))] for choice in map(self._texts, rows)]
+
+    def _of_step(self, step: int) -> tuple[np.ndarray, np.random.Generator]:
+        seed, batch, count = self.config.seed, self.config.train.batch, len(self.rows)
+        places = range(step * batch, (step + 1) * batch)
+        picks = [_order(seed, place // count, count)[place % count] for place in places]
+        return self.rows[picks], np.random.default_rng([seed, _STEP, step])
+
+    def _others(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """For each row, any of another class, or in a set of one class, any other."""
+        ordered, spans = self._spans
+        starts, lengths = spans[rows].T
+        ahead = random.integers(np.maximum(len(ordered) - lengths, 1))
+        return ordered[(starts + lengths + ahead) % len(ordered)]
+
+    @cached_property
+    def _spans(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows ordered by class, and for each row where its class starts and how long it is."""
+        classes = rows_by_class(self.data, self.rows)
+        groups = classes if len(classes) > 1 else list(self.rows[:, None])
+        spans, start = np.zeros((len(self.data.examples), 2), int), 0
+        for group in groups:
+            spans[group] = start, len(group)
+            start += len(group)
+        return np.concatenate(groups), spans
+
+    def _texts(self, row: int) -> Sequence[Text]:
+        return texts_of(self.data.examples[row], self.config.text)
+
     def _load(self, rows: np.ndarray, random: np.random.Generator) -> Batch:
-        squares, size = self.data.pictures[rows], self.config.size
         # Most are cropped. A quarter keep the whole square, which is how style pictures arrive.
-        whole = len(rows) // 4
+        whole = np.zeros(len(rows), bool)
+        whole[::4][: len(rows) // 4] = True
+        return Batch(self._pictures(rows, whole, random), self.one_text_each(rows, random))
+
+    def _pictures(self, rows: np.ndarray, whole: np.ndarray, random: np.random.Generator) -> Tensor:
+        """Crops, or where `whole` is set, the whole squares shrunk."""
+        squares, size = self.data.pictures[rows], self.config.size
         corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
+        if self.framing == "centre":
+            corners[:] = Frame(size).margin
         crops = np.stack(
             [s[y : y + size, x : x + size] for s, (y, x) in zip(squares, corners, strict=True)]
         )
-        if whole:
-            shrunk = torch.from_numpy(squares[::4][:whole].copy()).permute(0, 3, 1, 2)
+        if whole.any():
+            shrunk = torch.from_numpy(squares[whole]).permute(0, 3, 1, 2)
             shrunk = F.interpolate(shrunk, size=size, mode="bicubic", antialias=True)
-            crops[::4][:whole] = shrunk.permute(0, 2, 3, 1).numpy()
+            crops[whole] = shrunk.permute(0, 2, 3, 1).numpy()
         if self.mirror:
             flipped = random.random(len(rows)) < 0.5
             crops[flipped] = crops[flipped, :, ::-1]
-        choices = [texts_of(self.data.examples[row], self.config.text) for row in rows]
-        texts = [choice[int(random.integers(len(choice)))] for choice in choices]
-        return Batch(to_tensor(crops, self.device), texts)
+        return to_tensor(crops, self.device)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from diptych.config import BUDGET_UNITS
+from diptych.data import Dataset
+from diptych.data.readers import credits
 from diptych.errors import UsageError
 
 
@@ -25,7 +27,11 @@ class Budget:
         return math.ceil(self.amount * pictures / batch if self.unit == "epochs" else self.amount)
 
 
-DEFAULT_BUDGET = Budget("minutes", 10)
+def default_budget(recipe: str, dataset: Dataset) -> Budget:
+    """Ten minutes, or for the paper's recipes, the paper's epochs."""
+    if recipe == "fast":
+        return Budget("minutes", 10)
+    return Budget("epochs", 200 if dataset.credit == credits.COCO else 600)
 
 
 def choose_budget(amounts: dict[str, object]) -> Budget | None:

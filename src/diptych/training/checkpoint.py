@@ -28,9 +28,13 @@ class History:
     finished: bool = False
     """Whether that budget is spent."""
 
+    teaching: bool = False
+    """Whether the text encoder is still learning, so that the recipe has yet to start."""
+
     seconds: float = 0.0
     """Wall time of all commands, up to the checkpoint."""
 
+    text_seconds: float = 0.0
     step_seconds: float = 0.0
     validation_seconds: float = 0.0
     log_bytes: int = 0
@@ -43,6 +47,7 @@ def save_checkpoint(path: Path, learner: Learner, history: History) -> None:
     notes = {
         "format_version": FORMAT_VERSION,
         "steps": learner.steps,
+        "text_steps": learner.text_steps,
         "frozen": learner.averaged.frozen_parts(),
         "history": dataclasses.asdict(history),
     }
@@ -54,7 +59,7 @@ def load_checkpoint(path: Path, learner: Learner) -> History:
     stored, notes = read_tensors(path)
     check_version(notes, path, "checkpoint")
     try:
-        learner.steps = notes["steps"]
+        learner.steps, learner.text_steps = notes["steps"], notes.get("text_steps", 0)
         history = History(**notes["history"] | {"budget": Budget(**notes["history"]["budget"])})
         check_frozen(learner.averaged, notes["frozen"])
     except (KeyError, TypeError) as error:
@@ -85,6 +90,6 @@ def _tensors(learner: Learner) -> dict[str, Tensor]:
 
 def _trained_weights(learner: Learner) -> Iterator[tuple[str, Tensor, Optimizer]]:
     names = {id(weight): name for name, weight in learner.recipe.named_parameters()}
-    for optimiser in learner.recipe.optimisers.values():
+    for optimiser in learner.optimisers.values():
         for group in optimiser.param_groups:
             yield from ((names[id(weight)], weight, optimiser) for weight in group["params"])

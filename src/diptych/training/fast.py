@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.utils import parametrize
 
-from diptych.config import Config
+from diptych.config.fast import FastConfig
 from diptych.networks.base import Codes
 from diptych.networks.fast import FastNetworks
 from diptych.networks.fast.critics import Critics, LeakReader
 from diptych.networks.fast.encoders import Seen
 from diptych.progress import track
-from diptych.training.batches import Batch, Batches
+from diptych.training.batches import Batches
 from diptych.training.losses import (
     alignment,
     hinge,
@@ -42,7 +42,7 @@ class FastRecipe(Recipe):
     recent_styles: Tensor
     recent_contents: Tensor
 
-    def __init__(self, config: Config, networks: FastNetworks, device: torch.device) -> None:
+    def __init__(self, config: FastConfig, networks: FastNetworks, device: torch.device) -> None:
         super().__init__()
         self.config, self.networks = config, networks
         self.critics = Critics(config.networks, config.size, networks.style_size)
@@ -67,10 +67,10 @@ class FastRecipe(Recipe):
             ),
         }
 
-    def rate(self, step: int, progress: float) -> float:
+    def rate(self, step: int, epoch: float, progress: float) -> float:
         return min((step + 1) / _WARM_UP_STEPS, 1.0) * min((1 - progress) / _DECAY_SHARE, 1.0)
 
-    def start(self, batches: Batches) -> None:
+    def start(self, batches: Batches, trained: bool) -> None:
         """Standardise the frozen features, then align captions with pictures, so that the content
         already means something when the style starts to claim its share."""
         networks, steps = self.networks, self.config.train.align_steps
@@ -81,7 +81,8 @@ class FastRecipe(Recipe):
             if sum(batch.mask.numel() for batch in tokens) > _ALIGN_TOKENS:
                 break  # long captions would fill the memory
         count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
-        networks.fit_scales(maps[:4], tokens[:4])
+        if not trained:
+            networks.fit_scales(maps[:4], tokens[:4])
 
         seen = [networks.see(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)]
         heads = _adam(0.9, _group([networks.content_encoder, networks.text_head], _ALIGN_RATE))
@@ -92,8 +93,8 @@ class FastRecipe(Recipe):
             heads.step()
             heads.zero_grad()
 
-    def updates(self, batch: Batch, step: int) -> Iterator[Update]:
-        networks = self.networks
+    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
+        networks, batch = self.networks, batches[step]
         real = networks.see(batch.pictures)
         said = networks.read(networks.text(batch.texts))
         style = networks.style_scale(networks.style_encoder(real), measure=True)
@@ -128,7 +129,8 @@ class FastRecipe(Recipe):
         losses = {"critics": torch.stack(list(critic_terms.values())).sum(), "networks": total}
         yield Update(losses, terms | critic_terms | {"prior": prior})
 
-    def settle(self, averaged: FastNetworks, batch: Batch) -> None:
+    def settle(self, averaged: FastNetworks, batches: Batches, count: int) -> None:
+        batch = batches.sample(count)
         real = averaged.see(batch.pictures)
         style = averaged.style_scale(averaged.style_encoder(real), measure=True)
         said = averaged.read(averaged.text(batch.texts))

@@ -7,18 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from diptych.config import BUDGET_UNITS
-from diptych.data import open_dataset, prepare
+from diptych.data import Dataset, open_dataset, prepare
 from diptych.errors import RunError
-from diptych.settings import Settings, flatten, make_config, read_toml
+from diptych.settings import Settings, flatten, read_toml
 from diptych.training.budget import choose_budget
 from diptych.training.run_folder import RunFolder
+from diptych.training.source import config_from
 
 if TYPE_CHECKING:
     from diptych.pipeline import Model
 
 
 def train(
-    data: str | Path,
+    data: str | Path | Dataset,
     out: str | Path,
     *,
     minutes: float | None = None,
@@ -29,6 +30,7 @@ def train(
     seed: int | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
+    start_from: "Model | str | Path | None" = None,
     device: str | None = None,
 ) -> "Model":
     """Train a model on captioned pictures, or resume the run in `out`, and return the model.
@@ -40,6 +42,7 @@ def train(
         recipe: the setting of that name, as are `size` and `seed`. These win over `settings`.
         config: a TOML file of settings.
         settings: values by dotted name, such as `{"train.batch": 16}`. They win over `config`.
+        start_from: a model whose weights a new run begins with, and whose shape it takes.
         device: `cpu`, `cuda` or `mps`; by default the best there is.
     """
     started = time.monotonic()
@@ -55,31 +58,39 @@ def train(
     for layer in layers:
         budget = choose_budget({unit: layer.pop(unit, None) for unit in BUDGET_UNITS}) or budget
         merged |= layer
-    chosen = make_config(merged)
+    source = None if start_from is None else _loaded(start_from, device)
+    chosen = config_from(source.config if source else None, merged)
     run = RunFolder(Path(out).expanduser())
-    run.check(chosen)
+    run.check(chosen, source=source)
     dataset = open_dataset(data, chosen.data)
 
     from torch import OutOfMemoryError
 
     from diptych.devices import choose_device
     from diptych.networks.catalogue import fetch_frozen_parts
-    from diptych.pipeline import load
+    from diptych.training.batches import framing_of
     from diptych.training.loop import Trainer
     from diptych.training.text_choice import choose_text_encoder
 
     hardware = choose_device(device)
-    fetch_frozen_parts(chosen)
-    prepared = prepare(dataset, chosen.size)
+    fetch_frozen_parts(chosen, training=True)
+    whole = framing_of(chosen, dataset) == "whole"
+    prepared = prepare(dataset, chosen.size, fit="stretch" if whole else "crop")
     prepared.report_skipped()
     chosen = choose_text_encoder(chosen, prepared)
     trainer = Trainer(run, chosen, prepared, hardware, started)
-    with run.claim(chosen, prepared):
+    with run.claim(chosen, prepared, source):
         try:
-            trainer.train(budget)
+            trainer.train(budget, source)
         except OutOfMemoryError:
             raise RunError(
                 f"{hardware} has run out of memory. Free some and run the command again, or start "
                 "a new run with a smaller --size or --set train.batch."
             ) from None
-        return load(run.model, device=device)
+        return _loaded(run.model, device)
+
+
+def _loaded(model: "Model | str | Path", device: str | None) -> "Model":
+    from diptych.pipeline import as_model
+
+    return as_model(model, device)

@@ -1,7 +1,7 @@
 """The state of training, and the one step that serves every recipe and device."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -12,50 +12,71 @@ from diptych.config import Config
 from diptych.devices import has_bfloat16
 from diptych.networks.base import Networks
 from diptych.networks.catalogue import build_networks
+from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.training.batches import Batches
 from diptych.training.fast import FastRecipe
+from diptych.training.paper import DetachedRecipe, HdganRecipe, PaperRecipe
 from diptych.training.recipe import Recipe, Update
+from diptych.training.text_lesson import TextLesson
 
-_RECIPES: dict[str, Callable[..., Recipe]] = {"fast": FastRecipe}
-_BUILD, _START, _STEP, _SETTLE = range(4)  # separate streams of random numbers
+_RECIPES: dict[str, Callable[..., Recipe]] = {
+    "fast": FastRecipe,
+    "paper": PaperRecipe,
+    "hdgan": HdganRecipe,
+    "detached": DetachedRecipe,
+}
+_BUILD, _START, _STEP, _SETTLE, _TEXT = range(5)  # separate streams of random numbers
+
+Terms = dict[str, Tensor]
 
 
 class Learner:
-    """A recipe with its optimisers and its averaged weights, `steps` steps into a run."""
+    """A recipe with its optimisers and its averaged weights, `steps` steps into a run.
+
+    A text encoder that is not pretrained has a `lesson`, whose `text_steps` come first.
+    """
 
     def __init__(self, config: Config, batches: Batches, device: torch.device) -> None:
         self.config, self.batches, self.device = config, batches, device
-        self.steps = 0
+        self.steps = self.text_steps = 0
         precision = config.train.precision
         self.bfloat16 = has_bfloat16(device) if precision == "auto" else precision == "bfloat16"
         networks = build_networks(config, device)
         with self._seeded(_BUILD):
             self.recipe: Recipe = _RECIPES[config.recipe](config, networks, device)
+        text = networks.text
+        self.lesson = TextLesson(text, batches) if isinstance(text, CharCnnRnn) else None
+        self.optimisers = self.recipe.optimisers | (self.lesson.optimisers if self.lesson else {})
         frozen = {id(part): part for part in vars(networks).values() if hasattr(part, "identity")}
         self.averaged: Networks = copy.deepcopy(networks, frozen).eval().requires_grad_(False)
         self._rates = [
             (group, group["lr"])
-            for optimiser in self.recipe.optimisers.values()
+            for optimiser in self.optimisers.values()
             for group in optimiser.param_groups
         ]
 
-    def start(self) -> None:
-        """Get a new run ready for its first step."""
+    def start(self, source: Networks | None = None) -> None:
+        """Get a new run ready for its first step, from nothing or from the weights of `source`."""
+        if source is not None:
+            self.recipe.networks.load_state_dict(source.state_dict(), strict=False)
         with self._seeded(_START), self._autocast():
-            self.recipe.start(self.batches)
+            self.recipe.start(self.batches, trained=source is not None)
         self._average(keep=0.0)
 
-    def step(self, progress: float) -> dict[str, Tensor]:
+    def text_step(self) -> Terms:
+        """Teach the text encoder from one batch. Returns the terms."""
+        assert self.lesson is not None
+        random = np.random.default_rng([self.config.seed, _TEXT, self.text_steps])
+        terms = self._learn(self.lesson.updates(random), self.lesson.rate(self.text_steps))
+        self.text_steps += 1
+        return terms
+
+    def step(self, progress: float) -> Terms:
         """Learn from one batch, with a share `progress` of the budget spent. Returns the terms."""
-        factor = self.recipe.rate(self.steps, progress)
-        for group, rate in self._rates:
-            group["lr"] = rate * factor
-        terms: dict[str, Tensor] = {}
-        with self._seeded(_STEP, self.steps), self._autocast():
-            for update in self.recipe.updates(self.batches[self.steps], self.steps):
-                with self._autocast(enabled=False):
-                    self._apply(update)
-                terms |= {name: term.detach() for name, term in update.terms.items()}
+        epoch = self.steps * self.config.train.batch / len(self.batches.rows)
+        factor = self.recipe.rate(self.steps, epoch, progress)
+        with self._seeded(_STEP, self.steps):
+            terms = self._learn(self.recipe.updates(self.batches, self.steps), factor)
         self.steps += 1
         self._average(keep=min(self.config.train.averaging, self.steps / (self.steps + 9)))
         return terms
@@ -64,11 +85,23 @@ class Learner:
         """The averaged networks, with batch statistics from about that many 64 px pictures."""
         count = min(pictures, pictures * 64 // self.config.size)
         with self._seeded(_SETTLE), self._autocast(), torch.no_grad():
-            self.recipe.settle(self.averaged, self.batches.sample(count))
+            self.recipe.settle(self.averaged, self.batches, count)
         return self.averaged
 
+    def _learn(self, updates: Iterable[Update], factor: float) -> Terms:
+        """Apply each update before the next is computed, with `factor` on the learning rates."""
+        for group, rate in self._rates:
+            group["lr"] = rate * factor
+        terms: Terms = {}
+        with self._autocast():
+            for update in updates:
+                with self._autocast(enabled=False):
+                    self._apply(update)
+                terms |= {name: term.detach() for name, term in update.terms.items()}
+        return terms
+
     def _apply(self, update: Update) -> None:
-        optimisers = [self.recipe.optimisers[name] for name in update.losses]
+        optimisers = [self.optimisers[name] for name in update.losses]
         for optimiser, loss in zip(optimisers, update.losses.values(), strict=True):
             weights = [weight for group in optimiser.param_groups for weight in group["params"]]
             loss.backward(inputs=weights, retain_graph=optimiser is not optimisers[-1])

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from diptych.networks.base import Networks
-from diptych.training.batches import Batch, Batches
+from diptych.training.batches import Batches
 
 
 class Update(NamedTuple):
@@ -28,17 +28,16 @@ class Recipe(nn.Module, ABC):
     optimisers: dict[str, Optimizer]
 
     @abstractmethod
-    def start(self, batches: Batches) -> None:
-        """Do what a new run needs before its first step."""
-
-    @abstractmethod
-    def updates(self, batch: Batch, step: int) -> Iterator[Update]:
+    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
         """One step's updates. Each is applied before the next is computed."""
 
     @abstractmethod
-    def rate(self, step: int, progress: float) -> float:
+    def rate(self, step: int, epoch: float, progress: float) -> float:
         """The factor on all learning rates, once a share `progress` of the budget is spent."""
 
-    @abstractmethod
-    def settle(self, averaged: Any, batch: Batch) -> None:
-        """Measure the batch statistics of `averaged`, a copy of `networks` with other weights."""
+    def start(self, batches: Batches, trained: bool) -> None:
+        """Do what a new run needs before its first step. `trained` weights are another model's."""
+
+    def settle(self, averaged: Any, batches: Batches, count: int) -> None:
+        """Measure on `count` pictures the batch statistics of `averaged`, a copy of `networks` with
+        other weights. Otherwise it keeps those of `networks`."""

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import filelock
 
@@ -14,6 +14,9 @@ from diptych.errors import RunError
 from diptych.formats import FORMAT_VERSION, RUN_LOCK, RUN_MANIFEST, read_document
 from diptych.settings import make_config, settings_of
 from diptych.storage import PARTIAL, remove_partials, write_json
+
+if TYPE_CHECKING:
+    from diptych.pipeline import Model
 
 
 class RunFolder:
@@ -27,16 +30,12 @@ class RunFolder:
         self.previews, self.tensorboard = path / "previews", path / "tensorboard"
         self.log, self.curve = path / "log.jsonl", path / "validation.png"
 
-    def check(self, config: Config, data: Prepared | None = None) -> None:
-        """Refuse a folder that is neither new nor a run of these settings and this data."""
-        if self.path.exists() and not self.path.is_dir():
-            raise RunError(f"{self.path} is a file. Give --out a new folder.")
+    def check(
+        self, config: Config, data: Prepared | None = None, source: "Model | None" = None
+    ) -> None:
+        """Refuse a folder that is neither new nor a run of these settings, data and source."""
         if not self.manifest.exists():
-            if any(not _is_litter(entry.name) for entry in self.path.glob("*")):
-                raise RunError(
-                    f"{self.path} is not a Diptych run, and is not empty, so it is left as it is. "
-                    "Give --out a new folder."
-                )
+            require_empty(self.path, "run", self.manifest)
             return
         manifest = read_document(self.manifest, "run")
         undecided = {"text.encoder"} if config.text.encoder == "auto" else set()
@@ -44,9 +43,12 @@ class RunFolder:
             before, now = settings_of(make_config(manifest["settings"])), settings_of(config)
             changes = [
                 f"{name} is {now[name]}, but was {before[name]}"
-                for name in now
+                for name in (now if now["recipe"] == before["recipe"] else ["recipe"])
                 if now[name] != before[name] and name not in FREE_ON_RESUME | undecided
             ]
+            if manifest.get("from") != (source.fingerprint if source else None):
+                had = "another model" if source else "a model given to --from"
+                changes.append(f"it started from {had if 'from' in manifest else 'nothing'}")
             if data is not None and manifest["data"]["fingerprint"] != data.fingerprint:
                 changes.append(_data_change(manifest["data"], _describe(data)))
         except (KeyError, TypeError, AttributeError) as error:
@@ -63,33 +65,50 @@ class RunFolder:
             )
 
     @contextmanager
-    def claim(self, config: Config, data: Prepared) -> Iterator[None]:
+    def claim(self, config: Config, data: Prepared, source: "Model | None") -> Iterator[None]:
         """Make or reopen the run, and keep other commands out of it meanwhile."""
-        self.check(config, data)
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / RUN_LOCK)
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            raise RunError(
-                f"Another command is training in {self.path}. Wait for it, or give another --out."
-            ) from None
-        try:
-            self.check(config, data)
+        self.check(config, data, source)
+        with exclusive(self.path):
+            self.check(config, data, source)
             for folder in (self.path, self.checkpoint.parent, self.model, self.best, self.previews):
                 remove_partials(folder)
             if not self.manifest.exists():
                 described = {"settings": dataclasses.asdict(config), "data": _describe(data)}
-                write_json(self.manifest, {"format_version": FORMAT_VERSION} | described)
+                start = {"from": source.fingerprint} if source else {}
+                write_json(self.manifest, {"format_version": FORMAT_VERSION} | described | start)
             yield
-        finally:
-            lock.release()
 
 
-def _is_litter(name: str) -> bool:
-    """What a file browser, or a command killed before it wrote `run.json`, leaves behind."""
-    partial = name.startswith(f".{RUN_MANIFEST}.") and name.endswith(PARTIAL)
-    return partial or name in (RUN_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+def require_empty(folder: Path, kind: str, manifest: Path) -> None:
+    """Refuse to make a `kind` of folder out of one that holds anything.
+
+    What a file browser leaves, or a command killed before it wrote `manifest`, does not count.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise RunError(f"{folder} is a file. Give --out a new folder.")
+    litter = (RUN_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", f".{manifest.name}.*{PARTIAL}")
+    if not all(any(map(entry.match, litter)) for entry in folder.glob("*")):
+        raise RunError(
+            f"{folder} is not a Diptych {kind}, and is not empty, so it is left as it is. "
+            "Give --out a new folder."
+        )
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Make `folder`, and keep other commands out of it meanwhile."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / RUN_LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise RunError(
+            f"Another command is training in {folder}. Wait for it, or give another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _describe(data: Prepared) -> dict[str, Any]:

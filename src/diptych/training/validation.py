@@ -56,15 +56,16 @@ class Validation:
 
     def preview(self, model: Model) -> Image.Image:
         """Captions down the side; along the top, real styles and then sampled ones."""
-        real = [Image.fromarray(pixels) for pixels in self.pixels[:5]]
-        codes = model.encode(real)
-        styles = torch.cat([codes.style, model.sample_styles(range(3))])
+        real = [] if model.lacks("style") else [Image.fromarray(p) for p in self.pixels[:5]]
+        sampled = model.sample_styles(range(3 if real else 8))
+        styles = torch.cat([model.encode_style(real), sampled]) if real else sampled
         texts = distinct_texts(self.texts)[:5]
-        pictures = model.decode(styles, codes.content[torch.arange(len(styles)) % len(real)])
-        for content in model.encode_text(texts):
-            pictures += model.decode(styles, content)
-        rows = [Label("content from the pictures"), *map(text_label, texts)]
-        columns = [Label("style", picture) for picture in real] + [Label("sampled")] * 3
+        rows, contents = list(map(text_label, texts)), list(model.encode_text(texts))
+        if not model.lacks("content"):
+            rows.insert(0, Label("content from the pictures"))
+            contents.insert(0, model.encode(real).content[torch.arange(len(styles)) % len(real)])
+        pictures = [picture for content in contents for picture in model.decode(styles, content)]
+        columns = [Label("style", picture) for picture in real] + [Label("sampled")] * len(sampled)
         return make_sheet(pictures, rows, columns)
 
     def score(self, model: Model) -> float:

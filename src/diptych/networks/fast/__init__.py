@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from diptych.config import Config
+from diptych.config.fast import FastConfig
 from diptych.networks.backbone import CHANNELS, Backbone
 from diptych.networks.base import Codes, Networks
 from diptych.networks.fast.encoders import ContentEncoder, Seen, StyleEncoder, StyleScale, TextHead
@@ -17,11 +17,11 @@ from diptych.networks.tokens import Tokens
 class FastNetworks(Networks):
     """A small generator and small encoders on top of a frozen ResNet-18 and MiniLM."""
 
-    def __init__(self, config: Config, device: torch.device) -> None:
+    def __init__(self, config: FastConfig, device: torch.device) -> None:
         super().__init__()
         sizes = config.networks
         self.backbone = Backbone(device)
-        self.text = load_text_encoder(config.text, device)
+        self.text = load_text_encoder(config, device)
         self.style_size = GRID * GRID * sizes.style_channels + sizes.style_globals
         self.style_noise_size = 1 + self.style_size
         self.content_size, self.content_noise = sizes.content_size, sizes.content_noise
@@ -33,7 +33,6 @@ class FastNetworks(Networks):
         self.style_scale = StyleScale(sizes)
         self.prior = StylePrior(sizes, self.style_size)
         self.generator = Generator(sizes, config.size)
-        self.to(device).to(memory_format=torch.channels_last)
 
     def frozen_parts(self) -> dict[str, dict[str, str]]:
         return {"backbone": self.backbone.identity, "text": self.text.identity}

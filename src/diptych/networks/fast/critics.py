@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
 
-from diptych.config import NetworkConfig
+from diptych.config.fast import FastNetworkConfig
 from diptych.networks.backbone import CHANNELS
 from diptych.networks.fast.encoders import Seen
 from diptych.networks.fast.layers import activation, conv, mlp, split_style
@@ -51,7 +51,7 @@ class Judgement(NamedTuple):
 class Critics(nn.Module):
     """A critic on the pixels and one on each frozen map, and the joint one on (picture, codes)."""
 
-    def __init__(self, config: NetworkConfig, size: int, style_size: int) -> None:
+    def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
         super().__init__()
         width, content_size = config.width, config.content_size
         halvings = (size // 4).bit_length() - 1
@@ -85,7 +85,7 @@ class Critics(nn.Module):
 class LeakReader(nn.Module):
     """Guesses the content from the style, wherever in the map it shows."""
 
-    def __init__(self, config: NetworkConfig, style_size: int) -> None:
+    def __init__(self, config: FastNetworkConfig, style_size: int) -> None:
         super().__init__()
         width = config.width // 2
         self.channels = config.style_channels

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from diptych.config import NetworkConfig
+from diptych.config.fast import FastNetworkConfig
 from diptych.networks.backbone import CHANNELS
 from diptych.networks.fast.layers import (
     GRID,
@@ -49,7 +49,7 @@ def _normalise(content: Tensor) -> Tensor:
 class StyleEncoder(nn.Module):
     """ẑ, before it is standardised."""
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: FastNetworkConfig) -> None:
         super().__init__()
         width = config.width * 3 // 4
         self.near = nn.Conv2d(CHANNELS[1] + _THUMBNAIL, width, 1)
@@ -82,7 +82,7 @@ class StyleScale(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: FastNetworkConfig) -> None:
         super().__init__()
         self.sizes = [GRID * GRID * config.style_channels, config.style_globals]
         self.register_buffer("mean", torch.zeros(sum(self.sizes)))
@@ -102,7 +102,7 @@ class StyleScale(nn.Module):
 class ContentEncoder(nn.Module):
     """ĉ, in the same space as the content of a text."""
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: FastNetworkConfig) -> None:
         super().__init__()
         width = config.width // 4 * 4
         self.early = mlp(CHANNELS[0] + CHANNELS[1] + _THUMBNAIL, width, width)
@@ -119,7 +119,7 @@ class TextHead(nn.Module):
     """c. It weighs single tokens, so words that say nothing about the picture are passed over,
     and it sees each token's neighbours, so "red petals" differs from "red centre"."""
 
-    def __init__(self, config: NetworkConfig, token_width: int) -> None:
+    def __init__(self, config: FastNetworkConfig, token_width: int) -> None:
         super().__init__()
         width = config.width // 4 * 4
         self.standardise = Standardise(token_width)

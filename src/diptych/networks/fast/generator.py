@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from diptych.config import NetworkConfig
+from diptych.config.fast import FastNetworkConfig
 from diptych.networks.fast.layers import GRID, activation, conv, mlp, split_style
 
 
@@ -35,7 +35,7 @@ def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
 class Generator(nn.Module):
     """Style and content each lay out an 8×8 map; both steer every block through w."""
 
-    def __init__(self, config: NetworkConfig, size: int) -> None:
+    def __init__(self, config: FastNetworkConfig, size: int) -> None:
         super().__init__()
         width, w_size = config.width, 2 * config.width
         self.style_channels = config.style_channels

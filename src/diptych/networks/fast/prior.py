@@ -14,7 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from diptych.config import NetworkConfig
+from diptych.config.fast import FastNetworkConfig
 from diptych.networks.fast.layers import GRID, conv, join_style, mlp, split_style
 
 _CLUSTERS, _ROUNDS = 256, 3
@@ -31,7 +31,7 @@ class StylePrior(nn.Module):
     root: Tensor
     """(S, S), with root @ root.T the covariance of the departures."""
 
-    def __init__(self, config: NetworkConfig, style_size: int) -> None:
+    def __init__(self, config: FastNetworkConfig, style_size: int) -> None:
         super().__init__()
         width = config.width * 3 // 8
         self.channels = config.style_channels

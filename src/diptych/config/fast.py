@@ -1,0 +1,53 @@
+"""The settings of the `fast` recipe."""
+
+from dataclasses import dataclass, field
+
+from diptych.config.common import Config, NetworkConfig, TrainConfig, within
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastNetworkConfig(NetworkConfig):
+    style_channels: int = within(3, 1, 16)
+    """Channels of the style's 8×8 map."""
+
+    style_globals: int = within(16, 1, 256)
+    """Numbers in the style that belong to no place."""
+
+    content_noise: float = within(0.2, 0.0)
+    """Noise on the content in training, and the variety of content for one prompt."""
+
+    style_noise: float = within(0.3, 0.0)
+    """Noise on the style in training. It limits how much the style can carry."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastLossConfig:
+    """Weights of the losses on the generator and the encoders (`docs/method.md`)."""
+
+    adversarial: float = within(1.0, 0.0)
+    dual: float = within(0.1, 0.0)
+    cycle_features: float = within(3.0, 0.0)
+    cycle_pixels: float = within(3.0, 0.0)
+    recovery: float = within(1.0, 0.0)
+    alignment: float = within(1.0, 0.0)
+    text_match: float = within(0.4, 0.0)
+    leak: float = within(6.0, 0.0)
+    variety: float = within(2.0, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastTrainConfig(TrainConfig):
+    generator_rate: float = within(1.5e-3, 0.0)
+    encoder_rate: float = within(4.5e-4, 0.0)
+    discriminator_rate: float = within(2e-3, 0.0)
+
+    align_steps: int = within(150, 0)
+    """Quick steps before the first full one, which only match captions with pictures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastConfig(Config):
+    recipe: str = "fast"
+    networks: FastNetworkConfig = field(default_factory=FastNetworkConfig)
+    loss: FastLossConfig = field(default_factory=FastLossConfig)
+    train: FastTrainConfig = field(default_factory=FastTrainConfig)

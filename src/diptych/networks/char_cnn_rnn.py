@@ -1,0 +1,75 @@
+"""Reed et al.'s char-CNN-RNN text encoder, which a run trains on its own captions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from diptych.config.paper import FULL_WIDTH
+from diptych.data.readers.embeddings import WIDTH
+from diptych.data.readers.reed import ALPHABET
+from diptych.networks.tokens import NOT_PRETRAINED, Text, Tokens, require_strings, whole_texts
+
+LENGTH = 201
+"""Characters that are read. The rest of a text is not."""
+
+_SLOTS = {character: slot for slot, character in enumerate(ALPHABET, 1)}
+"""`-` is in the alphabet twice, and takes its later slot. Slot 0 is padding, or unknown."""
+
+
+def unknown_characters(text: str) -> str:
+    """The characters of `text` that are not in the alphabet."""
+    return "".join(c for c in _plain(text) if c not in _SLOTS)
+
+
+def one_hot(texts: Sequence[str], device: torch.device) -> Tensor:
+    """(B, 70, 201), all zero for padding and unknown characters."""
+    slots = np.zeros((len(texts), LENGTH), np.int64)
+    for row, text in zip(slots, texts, strict=True):
+        kept = _plain(text)[:LENGTH]
+        row[: len(kept)] = [_SLOTS.get(character, 0) for character in kept]
+    rows = torch.eye(1 + len(ALPHABET), device=device)[:, 1:]
+    return F.embedding(torch.from_numpy(slots).to(device), rows).transpose(1, 2)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+class CharCnnRnn(nn.Module):
+    """Three convolutions over characters, then a ReLU RNN whose steps are averaged.
+
+    It narrows with the other networks, but to no less than a quarter.
+    """
+
+    width = WIDTH
+    identity = NOT_PRETRAINED
+
+    def __init__(self, network_width: int) -> None:
+        super().__init__()
+        wide = min(max(network_width, FULL_WIDTH // 4), FULL_WIDTH)
+        channels = [len(ALPHABET), wide * 3 // 4, wide, wide // 2]
+        self.convolutions = nn.Sequential()
+        for inputs, outputs, stride in zip(channels, channels[1:], (3, 3, 2), strict=False):
+            self.convolutions.extend(
+                [nn.Conv1d(inputs, outputs, 4), nn.ReLU(), nn.MaxPool1d(3, stride)]
+            )
+        self.rnn = nn.RNN(channels[-1], channels[-1], nonlinearity="relu", batch_first=True)
+        self.head = nn.Linear(channels[-1], self.width)
+        for parameter in self.parameters():
+            nn.init.uniform_(parameter, -0.08, 0.08)
+
+    def embed(self, texts: Sequence[Text]) -> Tensor:
+        """φ, as (B, 1024), with gradients."""
+        characters = one_hot(require_strings(texts), self.head.weight.device)
+        steps, _ = self.rnn(self.convolutions(characters).transpose(1, 2))
+        return self.head(steps.mean(1)).float()
+
+    @torch.no_grad()
+    def forward(self, texts: Sequence[Text]) -> Tokens:
+        return whole_texts(self.embed(texts))
+
+    def unread(self, text: Text) -> str:
+        return unknown_characters(text) + _plain(text)[LENGTH:] if isinstance(text, str) else ""

@@ -1,0 +1,167 @@
+"""The objectives of `hdgan`, `paper` and `detached`. `docs/paper.md` gives each term's source."""
+
+from collections.abc import Iterator
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from diptych.config.paper import DetachedConfig, FamilyConfig, HdganConfig, PaperConfig
+from diptych.networks.base import Codes
+from diptych.networks.paper import DetachedNetworks, DualNetworks, HdganNetworks
+from diptych.networks.paper.critics import CycleCritic, JointCritic, TextCritic
+from diptych.training import paper_losses as losses
+from diptych.training.batches import Batches, Triplets
+from diptych.training.recipe import Recipe, Update
+
+_CAPTIONS_AVERAGED = 4
+_PIXEL_CYCLES = {"l1": F.l1_loss, "l2": F.mse_loss}
+
+
+class _Halving(Recipe):
+    """Adam for every network, at a rate that halves every so many epochs, whatever the budget."""
+
+    config: FamilyConfig
+
+    def __init__(self, config: FamilyConfig, networks: HdganNetworks) -> None:
+        super().__init__()
+        self.config, self.networks, self.optimisers = config, networks, {}
+
+    def rate(self, step: int, epoch: float, progress: float) -> float:
+        return 0.5 ** (epoch // self.config.train.halving_epochs)
+
+    def _pace_statistics(self, step: int) -> None:
+        """For ten steps, batch norm keeps the plain mean of what it has seen. Its arbitrary start
+        would otherwise linger, and a short run's model would draw nothing but grey."""
+        for layer in self.networks.modules():
+            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                layer.momentum = max(1 / (step + 1), 0.1)
+
+    def _optimise(self, name: str, *modules: nn.Module) -> None:
+        weights = [weight for module in modules for weight in module.parameters()]
+        self.optimisers[name] = torch.optim.Adam(
+            weights, self.config.train.rate, betas=(0.5, 0.999), fused=True
+        )
+
+
+class HdganRecipe(_Halving):
+    """The baseline: D_x and D_x,φ, and then G."""
+
+    config: HdganConfig | PaperConfig
+    networks: HdganNetworks
+
+    def __init__(
+        self, config: HdganConfig | PaperConfig, networks: HdganNetworks, device: torch.device
+    ) -> None:
+        super().__init__(config, networks)
+        critic = TextCritic(config.networks.width, config.size, networks.text.width)
+        self.critics = nn.ModuleDict()
+        self._add_critic("text_critic", critic, device)
+        self._optimise("networks", *(n for n in networks.children() if n is not networks.text))
+
+    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
+        self._pace_statistics(step)
+        batch = batches.triplets(step, _CAPTIONS_AVERAGED)
+        said, asked, kl = self._ask(batch)
+        fake = self.networks.decode(*asked)
+        yield self._text_critic_update(batch, said, fake.detach())
+        terms = {"t2i": losses.t2i(self.critics["text_critic"](fake, said)), "kl": kl}
+        yield Update({"networks": terms["t2i"] + self.config.loss.kl * kl}, terms)
+
+    def _ask(self, batch: Triplets) -> tuple[Tensor, Codes, Tensor]:
+        """Each picture's φ, the (z, c) to draw for it, and the KL term of c."""
+        networks = self.networks
+        embeddings = networks.text([text for texts in batch.texts for text in texts]).mean()
+        said = torch.stack([e.mean(0) for e in embeddings.split(list(map(len, batch.texts)))])
+        meaning, noise = networks.conditioning(said), self._noise(said)
+        asked = Codes(noise.style, networks.sample_content(meaning, noise.content))
+        return said, asked, networks.distribution.kl(meaning)
+
+    def _noise(self, rows: Tensor) -> Codes:
+        sizes = (self.networks.style_size, self.networks.content_size)
+        return Codes(*(torch.randn(len(rows), size, device=rows.device) for size in sizes))
+
+    def _text_critic_update(self, batch: Triplets, said: Tensor, fake: Tensor) -> Update:
+        """The three kinds of picture pass separately, each with its own batch statistics."""
+        judged = (self.critics["text_critic"](x, said) for x in (batch.pictures, batch.wrong, fake))
+        alone, paired = zip(*judged, strict=True)
+        terms = {
+            "image_critic": losses.image_critic(*alone),
+            "text_critic": losses.text_critic(*paired),
+        }
+        return Update({"text_critic": terms["image_critic"] + terms["text_critic"]}, terms)
+
+    def _add_critic(self, name: str, critic: nn.Module, device: torch.device) -> None:
+        self.critics[name] = critic.to(device).to(memory_format=torch.channels_last)
+        self._optimise(name, critic)
+
+
+class PaperRecipe(HdganRecipe):
+    """Dual adversarial inference: D_x and D_x,φ, the joint critic, the cycle critic, G and E."""
+
+    config: PaperConfig
+    networks: DualNetworks
+
+    def __init__(self, config: PaperConfig, networks: DualNetworks, device: torch.device) -> None:
+        super().__init__(config, networks, device)
+        width, size = config.networks.width, config.size
+        joint = JointCritic(width, size, networks.style_size, networks.content_size)
+        self._add_critic("joint_critic", joint, device)
+        if config.loss.cycle_form == "adversarial":
+            self._add_critic("cycle_critic", CycleCritic(width, size), device)
+
+    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
+        self._pace_statistics(step)
+        batch, weights = batches.triplets(step, _CAPTIONS_AVERAGED), self.config.loss
+        real, joint = batch.pictures, self.critics["joint_critic"]
+        said, asked, kl = self._ask(batch)
+        inferred = self.networks.infer(real, self._noise(real))
+        # In one pass, so that the statistics that batch norm keeps suit both kinds of code.
+        both = map(torch.cat, zip(asked, inferred, strict=True))
+        fake, rebuilt = self.networks.decode(*both).chunk(2)
+
+        yield self._text_critic_update(batch, said, fake.detach())
+        on_real, on_fake = joint(real, _detached(inferred)), joint(fake.detach(), _detached(asked))
+        yield _alone("joint_critic", losses.dual(on_real, on_fake))
+        if weights.cycle_form == "adversarial":
+            pair = self.critics["cycle_critic"]
+            scores = pair(real, real), pair(real, rebuilt.detach())
+            yield _alone("cycle_critic", losses.cycle_critic(*scores))
+            cycle = losses.cycle(pair(real, rebuilt))
+        else:
+            cycle = _PIXEL_CYCLES[weights.cycle_form](rebuilt, real)
+
+        t2i = losses.t2i(self.critics["text_critic"](fake, said))
+        dual = losses.dual(joint(fake, asked), joint(real, inferred))
+        total = t2i + weights.kl * kl + weights.dual * dual + weights.cycle * cycle
+        yield Update({"networks": total}, {"t2i": t2i, "kl": kl, "dual": dual, "cycle": cycle})
+
+
+class DetachedRecipe(_Halving):
+    """S learns to find z in what a finished baseline draws. It never sees a real picture."""
+
+    networks: DetachedNetworks
+
+    def __init__(
+        self, config: DetachedConfig, networks: DetachedNetworks, device: torch.device
+    ) -> None:
+        super().__init__(config, networks)
+        networks.generator.eval()
+        self._optimise("style_encoder", networks.style_encoder)
+
+    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
+        self._pace_statistics(step)
+        networks, texts = self.networks, batches[step].texts
+        with torch.no_grad():
+            meaning = networks.read(networks.text(texts))
+            style = torch.randn(len(texts), networks.style_size, device=meaning.device)
+            drawn = networks.decode(style, networks.sample_content(meaning, style.new_zeros(())))
+        yield _alone("style_encoder", losses.style_inversion(networks.encode(drawn).style, style))
+
+
+def _alone(name: str, loss: Tensor) -> Update:
+    return Update({name: loss}, {name: loss})
+
+
+def _detached(codes: Codes) -> Codes:
+    return Codes(codes.style.detach(), codes.content.detach())

@@ -1,0 +1,41 @@
+"""The model that a run starts from: which settings come with its weights."""
+
+from diptych.config import Config
+from diptych.errors import UsageError
+from diptych.settings import Settings, defaults_of, make_config, recipe_of, settings_of
+
+_SHAPING = ("size", "text.", "networks.")
+"""The settings that weights depend on begin with one of these."""
+
+
+def config_from(source: Config | None, settings: Settings) -> Config:
+    """The config of a run with these `settings` that starts from a model's weights, if any."""
+    if source is None:
+        if recipe_of(settings) == "detached":
+            raise UsageError(
+                "The detached recipe adds a style encoder to a finished baseline. Train one with "
+                "--recipe hdgan, then give its run to --from."
+            )
+        return make_config(settings)
+    theirs = settings_of(source)
+    recipe = recipe_of({"recipe": source.recipe} | settings)
+    if recipe != source.recipe and (source.recipe, recipe) != ("hdgan", "detached"):
+        wanted = "hdgan" if recipe == "detached" else recipe
+        raise UsageError(
+            f"The model given to --from is of the {source.recipe} recipe, and a {recipe} run "
+            f"cannot start from that. Give a model of the {wanted} recipe."
+        )
+    if recipe == "detached" and (z := theirs.get("networks.z", "sampled")) != "sampled":
+        raise UsageError(
+            f"The baseline has networks.z={z}, so its pictures hold no style to encode. "
+            "Give --from one that samples z."
+        )
+    kept = {name: theirs[name] for name in defaults_of(recipe) if name.startswith(_SHAPING)}
+    config = make_config(kept | settings | {"recipe": recipe})
+    for name, value in settings_of(config).items():
+        if value != kept.get(name, value):
+            raise UsageError(
+                f"{name} is {value}, but the model given to --from has {kept[name]}, and its "
+                f"weights depend on that. Leave {name} out."
+            )
+    return config
