@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from diptych import UsageError
 from diptych.config import RECIPES
-from diptych.settings import make_config, parse_assignments, read_toml, settings_of
+from diptych.settings import defaults_of, make_config, parse_assignments, read_toml, settings_of
 
 CLEAN = 'size = 32\n[train]\nbatch = 8\ngenerator_rate = 0.002\n[text]\nencoder = "multilingual"\n'
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -86,12 +86,23 @@ def test_a_config_survives_every_way_of_writing_it(batch, averaging, size):
 
 
 @quick
-@given(st.sampled_from(sorted(settings_of(Config()))) | st.text(), st.text() | st.floats().map(str))
-def test_any_assignment_is_taken_with_its_type_or_refused(name, value):
+@given(
+    st.sampled_from(list(RECIPES)),
+    st.sampled_from(sorted({name for r in RECIPES for name in defaults_of(r)})) | st.text(),
+    st.text() | st.floats().map(str),
+)
+def test_any_assignment_is_taken_with_its_type_or_refused(recipe, name, value):
     try:
-        found = settings_of(make_config(parse_assignments([f"{name}={value}"])))
+        found = settings_of(make_config(parse_assignments([f"recipe={recipe}", f"{name}={value}"])))
     except UsageError:
         return
     assert {k: type(v) for k, v in found.items()} == {
-        k: type(v) for k, v in settings_of(Config()).items()
+        k: type(v) for k, v in defaults_of(recipe).items()
     }
+
+
+def test_a_setting_of_another_recipe_is_refused_with_its_owner():
+    with pytest.raises(UsageError, match="cycle_form' in the hdgan recipe, only in paper"):
+        make_config({"recipe": "HDGAN", "loss.cycle_form": "l1"})
+    with pytest.raises(UsageError, match=r"nearest is 'train\.rate'"):
+        make_config({"recipe": "paper", "train.lr": 0.1})

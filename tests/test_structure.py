@@ -4,10 +4,12 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
+
 import diptych
-from diptych.config import Config
+from diptych.config import RECIPES
 from diptych.metrics.names import METRICS
-from diptych.settings import settings_of
+from diptych.settings import defaults_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 PACKAGE = Path(diptych.__file__).parent
@@ -32,9 +34,14 @@ def test_imports_go_one_way():
                 assert home.startswith("__") or used == home or level[used] > level[home], path
 
 
-def test_the_manual_gives_every_setting_with_its_default():
-    rows = dict(re.findall(r"^\| `([\w.]+)` \| ([^|]*?) ?\|", manual("training.md"), re.MULTILINE))
-    for name, default in settings_of(Config()).items():
+def settings_in(page):
+    return dict(re.findall(r"^\| `([\w.]+)` \| ([^|]*?) ?\|", manual(page), re.MULTILINE))
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_the_manual_gives_every_setting_with_its_default(recipe):
+    rows = settings_in("training.md") | ({} if recipe == "fast" else settings_in("paper.md"))
+    for name, default in (defaults_of(recipe) | {"recipe": "fast"}).items():
         assert rows[name].strip("`") == (
             f"{default:g}" if isinstance(default, float) else str(default)
         )

@@ -8,8 +8,8 @@ from diptych.errors import ModelError
 
 FORMAT_VERSION = 1
 
-RUN_MANIFEST, RUN_LOCK = "run.json", ".diptych.lock"
-"""The files by which a run's folder is known."""
+RUN_MANIFEST, STUDY_MANIFEST, RUN_LOCK = "run.json", "study.json", ".diptych.lock"
+"""The files by which the folder of a run or a study is known."""
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def make_config(settings: Mapping[str, Any]) -> Config:
     known = defaults_of(recipe)
     for name in settings:
         if name not in known:
-            nearest = _nearest(name, [*known, *BUDGET_UNITS])
+            nearest = _nearest(name, [*BUDGET_UNITS, *known])
             above = ", which in TOML goes above any [table]" * ("." in name and "." not in nearest)
             owners = " and ".join(other for other in RECIPES if name in defaults_of(other))
             whose = f" in the {recipe} recipe, only in {owners}" if owners else ""

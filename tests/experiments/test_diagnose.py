@@ -83,6 +83,12 @@ class Painter:
         nearest = torch.cdist(corners, grounds[None]).amin(1).argmin(1)
         return diptych.Codes(torch.eye(len(grounds))[nearest], torch.zeros(len(nearest), 1))
 
+    def lacks(self, *codes):
+        return None
+
+    def encode_style(self, pictures):
+        return self.encode(pictures).style
+
     def encode_text(self, texts, seeds):
         return [text.split()[1] for text in texts]
 
@@ -98,10 +104,12 @@ class Painter:
 def test_the_factor_table_finds_what_a_known_model_does(model, monkeypatch):
     monkeypatch.setattr(factors, "train_judge", lambda *data: train_judge(*data, steps=250))
     data, painter, rows = prepare(open_dataset("garden"), 64), Painter(model.config), np.arange(200)
-    table = factors.factor_table(painter, data, rows, painter.encode(data.centre(rows)), seed=0)
-    assert table["background"]["carried_by"] == "style"
+    judge = factors.FactorJudge(data)
+    carriers = judge.carriers(rows, painter.encode(data.centre(rows))._asdict())
+    table = judge.swaps(painter, seed=0)
+    assert carriers["background"]["carried_by"] == "style"
     assert table["background"]["follows_style"] > 0.9
     assert table["petal"]["follows_text"] > 0.9
     assert table["petal"]["judge_accuracy"] > 0.9
-    assert table["count"]["carried_by"] == "neither"
+    assert carriers["count"]["carried_by"] == "neither"
     assert table["count"]["follows_style"] < 0.5

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from diptych.formats import RUN_LOCK, RUN_MANIFEST
+from diptych.formats import RUN_LOCK, RUN_MANIFEST, STUDY_MANIFEST
 from diptych.pictures import SUFFIXES
 
 _LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
-_RUN_KEYS = {"format_version", "settings"}
+_MANIFEST_KEYS = {RUN_MANIFEST: "settings", STUDY_MANIFEST: "scale"}
 
 
 class Tree:
@@ -96,11 +96,12 @@ class Tree:
 
 
 def _marks_run(entry: os.DirEntry[str]) -> bool:
-    """Whether a file is one that diptych keeps in a run folder. Others write `run.json` too."""
-    if entry.name != RUN_MANIFEST:
+    """Whether a file marks a run or a study of diptych's. Others write `run.json` too."""
+    if entry.name not in _MANIFEST_KEYS:
         return entry.name == RUN_LOCK
     try:
-        return entry.is_file() and json.loads(Path(entry.path).read_bytes()).keys() >= _RUN_KEYS
+        keys = {"format_version", _MANIFEST_KEYS[entry.name]}
+        return entry.is_file() and json.loads(Path(entry.path).read_bytes()).keys() >= keys
     except (OSError, ValueError, AttributeError, RecursionError):
         return False
 

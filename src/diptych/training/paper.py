@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from diptych.config.paper import DetachedConfig, FamilyConfig, HdganConfig, PaperConfig
@@ -15,7 +14,6 @@ from diptych.training.batches import Batches, Triplets
 from diptych.training.recipe import Recipe, Update
 
 _CAPTIONS_AVERAGED = 4
-_PIXEL_CYCLES = {"l1": F.l1_loss, "l2": F.mse_loss}
 
 
 class _Halving(Recipe):
@@ -129,7 +127,7 @@ class PaperRecipe(HdganRecipe):
             yield _alone("cycle_critic", losses.cycle_critic(*scores))
             cycle = losses.cycle(pair(real, rebuilt))
         else:
-            cycle = _PIXEL_CYCLES[weights.cycle_form](rebuilt, real)
+            cycle = losses.PIXEL_CYCLES[weights.cycle_form](rebuilt, real)
 
         t2i = losses.t2i(self.critics["text_critic"](fake, said))
         dual = losses.dual(joint(fake, asked), joint(real, inferred))

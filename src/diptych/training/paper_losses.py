@@ -4,10 +4,13 @@ HDGAN's terms have its least-squares form. The two that the paper adds have the 
 D = sigmoid(score): by least squares, every poor reconstruction scores 0, and none is told the way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch.nn.functional as F
 from torch import Tensor
+
+PIXEL_CYCLES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"l1": F.l1_loss, "l2": F.mse_loss}
+"""In place of the cycle critic: mean |x − x′|, and mean (x − x′)²."""
 
 
 def _as_real(scores: Tensor) -> Tensor:

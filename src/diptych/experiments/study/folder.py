@@ -10,7 +10,7 @@ from typing import Any
 from diptych.data import Prepared
 from diptych.errors import RunError
 from diptych.experiments.study.plan import Scale
-from diptych.formats import FORMAT_VERSION, read_document
+from diptych.formats import FORMAT_VERSION, STUDY_MANIFEST, read_document
 from diptych.storage import write_json
 from diptych.training.run_folder import exclusive, require_empty
 
@@ -22,7 +22,7 @@ class StudyFolder:
     """`study.json` marks a folder as a study, and says at which scale and of which data."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.manifest, self.page = path, path / "study.json", path / "report.html"
+        self.path, self.manifest, self.page = path, path / STUDY_MANIFEST, path / "report.html"
 
     def run(self, experiment: str, seed: int) -> Path:
         return self.path / "runs" / f"{experiment}-seed{seed}"
