@@ -12,7 +12,7 @@ from diptych.version import __version__
 if TYPE_CHECKING:
     from diptych.data import inspect
     from diptych.experiments.diagnosis import diagnose
-    from diptych.experiments.study.running import reproduce
+    from diptych.experiments.study.launch import reproduce
     from diptych.metrics.evaluation import evaluate
     from diptych.networks.base import Codes
     from diptych.pipeline import Model, load
@@ -25,7 +25,7 @@ _HOMES = {
     "evaluate": "metrics.evaluation",
     "inspect": "data",
     "load": "pipeline",
-    "reproduce": "experiments.study.running",
+    "reproduce": "experiments.study.launch",
     "train": "training.launch",
 }
 

@@ -3,11 +3,14 @@
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 T = TypeVar("T")
+_HUSHED = ContextVar("hushed", default=False)
 
 
 def printable(text: str) -> str:
@@ -17,8 +20,20 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     """Print a remark, in place of any bar on that line. The bar comes back below it."""
+    if _HUSHED.get():
+        return
     # Not tqdm.write, which would bring out the bars that are still hidden.
     print(f"\r\x1b[K{printable(text)}" if sys.stderr.isatty() else printable(text), file=sys.stderr)
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Within this, bars show but remarks do not."""
+    token = _HUSHED.set(True)
+    try:
+        yield
+    finally:
+        _HUSHED.reset(token)
 
 
 def bar(label: str, total: float | None, **options: Any) -> tqdm:

@@ -74,10 +74,12 @@ def make_config(settings: Mapping[str, Any]) -> Config:
             nearest = _nearest(name, [*BUDGET_UNITS, *known])
             above = ", which in TOML goes above any [table]" * ("." in name and "." not in nearest)
             owners = " and ".join(other for other in RECIPES if name in defaults_of(other))
-            whose = f" in the {recipe} recipe, only in {owners}" if owners else ""
-            raise UsageError(
-                f"There is no setting '{name}'{whose}. The nearest is '{nearest}'{above}."
-            )
+            if owners:
+                raise UsageError(
+                    f"There is no setting '{name}' in the {recipe} recipe, only in {owners}. "
+                    "Leave it out, or change --recipe."
+                )
+            raise UsageError(f"There is no setting '{name}'. The nearest is '{nearest}'{above}.")
     return _build(RECIPES[recipe], settings | {"recipe": recipe}, "")
 
 
@@ -94,7 +96,7 @@ def defaults_of(recipe: str) -> Settings:
 def _nearest(name: str, known: Sequence[str]) -> str:
     """The likest name, going by the whole or by the last part, which may be in a wrong table."""
     rate = "rate" if "train.rate" in known else "generator_rate"
-    name = re.sub(r"\b(lr|learning_rate|generator_rate)$", rate, name[:200])
+    name = re.sub(r"\b(lr|learning_rate)$", rate, name[:200])
 
     def likeness(other: str) -> float:
         pairs = ((name, other), (name.rpartition(".")[2], other.rpartition(".")[2]))

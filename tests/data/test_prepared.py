@@ -11,7 +11,6 @@ import pytest
 from data.makers import picture, png, prepared, sidecar_set, write
 from PIL import Image
 
-from diptych.data import open_dataset, prepare
 from diptych.data.sources import FileSource
 from diptych.errors import DataError
 
@@ -65,12 +64,6 @@ def test_rows_line_up_with_examples_past_a_failure(folder):
         assert np.array_equal(row, square.resize((76, 76), Image.Resampling.BICUBIC))
     assert np.array_equal(found.centre([3, 1]), found.pictures[[3, 1], 6:70, 6:70])
     assert sorted([*found.rows("train"), *found.rows("test")]) == list(found.rows("all"))
-
-
-def test_stretch_takes_the_whole_picture(folder):
-    prepare(open_dataset(folder), 64)
-    found = prepare(open_dataset(folder), 64, fit="stretch")
-    assert np.array_equal(found.pictures[0], picture(0).resize((76, 76), Image.Resampling.BICUBIC))
 
 
 @pytest.mark.parametrize("size", [16, 64])

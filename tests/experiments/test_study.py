@@ -16,6 +16,7 @@ from diptych.experiments.study.measures import detail
 from diptych.experiments.study.results import late_results
 from diptych.metrics.estimate import Estimate
 from diptych.settings import make_config
+from diptych.training.keeper import DivergedError
 
 TINY = plan.Scale(
     name="smoke",
@@ -38,13 +39,15 @@ def tiny_smoke():
 
 @pytest.fixture(scope="module")
 def study(cache, tiny_smoke, tmp_path_factory):
-    """A study of `garden` that was stopped once, and the budgets that its runs were given."""
+    """A study of `garden` that was stopped once and had one run diverge, and its runs' budgets."""
     out, train, budgets = tmp_path_factory.mktemp("study"), running.train, []
 
     def stopping(data, run, settings, **options):
         budgets.append((run.name, settings.get("steps") or settings["minutes"]))
         if len(budgets) == 4:
             raise KeyboardInterrupt
+        if budgets[-1] == ("remove-z-seed0", 2):
+            raise DivergedError
         return train(data, run, settings=settings, **options)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -75,7 +78,8 @@ def test_the_report_has_every_figure_and_table(study):
     figures = [path.name for path in folder.glob("figures/*.png")]
     assert {name[:6] for name in figures} == {f"fig-{n:02d}" for n in range(8, 19)} | {"t-sne-"}
     assert (folder / "report.html").read_text().count("<img") == len(figures)
-    assert len(table(folder, "fig-09")) == 4 * 2
+    assert len(table(folder, "fig-09")) == 4 * 2 - 1
+    assert "remove z, seed 0, diverged. Its model of step 1" in (folder / "report.html").read_text()
     assert [row["pictures"] for row in table(folder, "table-3")][:2] == [
         "real pictures",
         "baseline",
@@ -160,3 +164,11 @@ def test_each_claim_can_hold_and_can_fail(experiment, score, value, failing):
     figures[experiment][score] = value
     results = {e: {k: Estimate(v, v / 100) for k, v in own.items()} for e, own in figures.items()}
     assert [c.claim for c in judge_claims(results) if not c.held] == [failing] * bool(failing)
+
+
+def test_wide_errors_decide_nothing_and_noise_is_not_sharpness():
+    wide = {"fid": Estimate(40, 9), "z_share": Estimate(0, 0), "similarity": Estimate(0.2, 0.1)}
+    results = {e.name: wide | {"detail": Estimate(1, 0)} for e in plan.EXPERIMENTS}
+    results["paper"]["detail"], results["fix-z"]["fid"] = Estimate(1.5, 0), Estimate(50, 9)
+    verdicts = [claim.held for claim in judge_claims(results)]
+    assert (verdicts[1], verdicts[4], verdicts[6]) == (None, False, None)

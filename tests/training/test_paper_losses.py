@@ -32,14 +32,25 @@ def test_the_generator_wants_both_scores_at_one():
 
 def test_the_dual_term():
     real, fake = (score(0.5), score(0.25)), (score(0.2), score(0.9))
-    assert losses.dual(real, fake).item() == pytest.approx(-math.log(0.5 * 0.25 * 0.8 * 0.1))
-    assert losses.dual(fake, real).item() == pytest.approx(-math.log(0.2 * 0.9 * 0.5 * 0.75))
+    assert losses.dual(losses.LOG, real, fake).item() == pytest.approx(
+        -math.log(0.5 * 0.25 * 0.8 * 0.1)
+    )
+    assert losses.dual(losses.LOG, fake, real).item() == pytest.approx(
+        -math.log(0.2 * 0.9 * 0.5 * 0.75)
+    )
 
 
 def test_the_cycle_terms():
     same, rebuilt = score(0.8, 0.5), score(0.25, 0.1)
-    assert losses.cycle_critic(same, rebuilt).item() == pytest.approx(-math.log(0.4 * 0.675) / 2)
-    assert losses.cycle(rebuilt).item() == pytest.approx(-math.log(0.025) / 2)
+    assert losses.cycle_critic(losses.LOG, same, rebuilt).item() == pytest.approx(
+        -math.log(0.4 * 0.675) / 2
+    )
+    assert losses.LOG.as_real(rebuilt).item() == pytest.approx(-math.log(0.025) / 2)
+
+
+def test_the_added_terms_by_least_squares():
+    assert losses.dual(losses.SQUARES, (REAL, WRONG), (WRONG, FAKE)).item() == 0.5 + 4 + 5 + 2.125
+    assert losses.cycle_critic(losses.SQUARES, REAL, FAKE).item() == 0.5 + 2.125
 
 
 def test_the_pixel_cycles():

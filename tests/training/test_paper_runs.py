@@ -152,9 +152,28 @@ def test_a_run_resumes_only_with_its_recipe_and_its_start(runs, folder, tmp_path
     shutil.copytree(runs, tmp_path, dirs_exist_ok=True)
     with pytest.raises(RunError, match="recipe is hdgan, but was paper"):
         train_narrow(folder, tmp_path / "paper", "hdgan")
-    other = train_narrow(folder, tmp_path / "hdgan", "hdgan", steps=7)
-    with pytest.raises(RunError, match="started from another model"):
+    with pytest.raises(RunError, match="itself"):
+        train_narrow(folder, tmp_path / "hdgan", "detached", start_from=tmp_path / "hdgan")
+    further = train_narrow(folder, tmp_path / "hdgan", "hdgan", steps=7)
+    resumed = train_narrow(folder, tmp_path / "detached", "detached", start_from=further, steps=7)
+    assert resumed.record.steps == 7
+    other = (tmp_path / "hdgan").rename(tmp_path / "other")
+    with pytest.raises(RunError, match="started from hdgan/model"):
         train_narrow(folder, tmp_path / "detached", "detached", start_from=other)
+
+
+def test_a_run_from_a_model_begins_as_that_model(run, model, folder, tmp_path):
+    still = {f"train.{name}_rate": 0 for name in ("generator", "encoder")}
+    again = diptych.train(folder, tmp_path, start_from=run, steps=1, settings=still, device="cpu")
+    assert again.config.networks == model.config.networks
+    assert again.encode_text("a red flower").allclose(model.encode_text("a red flower"), atol=1e-6)
+
+
+def test_only_a_much_larger_budget_is_told_of_its_short_text_lesson(runs, folder, tmp_path, capsys):
+    shutil.copytree(runs / "hdgan", tmp_path, dirs_exist_ok=True)
+    for steps, told in [(8, False), (13, True)]:
+        train_narrow(folder, tmp_path, "hdgan", steps=steps)
+        assert ("after its 6 steps" in capsys.readouterr().err) == told
 
 
 def test_ready_embeddings_are_the_default_and_the_only_prompts(cli, folder, tmp_path):

@@ -9,9 +9,10 @@ from support import NARROW
 
 from diptych.data import open_dataset, prepare
 from diptych.data.readers import credits
+from diptych.pixels import to_pixels
 from diptych.settings import make_config
 from diptych.training import paper_losses
-from diptych.training.batches import Batches, framing_of
+from diptych.training.batches import Batches
 from diptych.training.budget import Budget, default_budget
 from diptych.training.learner import Learner
 from diptych.training.text_lesson import Syllabus
@@ -57,6 +58,12 @@ def moved_by_each_update(learner, step):
     [
         ("paper", {}, ["text", "joint", "cycle"], {*GENERATING, "networks.encoder"}),
         ("paper", {"loss.cycle_form": "l2"}, ["text", "joint"], {*GENERATING, "networks.encoder"}),
+        (
+            "paper",
+            {"loss.form": "squares", "loss.critic_norm": "batch"},
+            ["text", "joint", "cycle"],
+            {*GENERATING, "networks.encoder"},
+        ),
         ("hdgan", {}, ["text"], GENERATING),
         ("detached", {}, [], {"networks.style_encoder"}),
     ],
@@ -99,7 +106,9 @@ def test_the_joint_critic_takes_inferred_codes_as_real_and_the_generator_the_rev
     real = learner.batches.triplets(0, 4).pictures
     joint = learner.recipe.critics["joint_critic"]
     monkeypatch.setattr(joint, "forward", lambda pictures, codes: pictures.equal(real))
-    monkeypatch.setattr(paper_losses, "dual", lambda *pair: sides.append(pair) or torch.zeros(()))
+    monkeypatch.setattr(
+        paper_losses, "dual", lambda form, *pair: sides.append(pair) or torch.zeros(())
+    )
     list(learner.recipe.updates(learner.batches, 0))
     assert sides == [(True, False), (False, True)]
 
@@ -118,9 +127,12 @@ def test_adam_starts_at_the_papers_rate_and_halves_every_100_epochs(data):
 
 def test_the_papers_epochs_and_cocos_exceptions(data):
     coco, config = replace(data.dataset, credit=credits.COCO), make_config({"recipe": "paper"})
-    assert default_budget("paper", data.dataset) == Budget("epochs", 600)
-    assert default_budget("hdgan", coco) == Budget("epochs", 200)
-    assert (framing_of(config, data.dataset), framing_of(config, coco)) == ("crop", "whole")
+    assert default_budget(config, data.dataset) == Budget("epochs", 600)
+    assert default_budget(config, coco) == Budget("epochs", 200)
+    for dataset, centred in [(data.dataset, False), (coco, True)]:
+        batches = make_learner(replace(data, dataset=dataset), "hdgan").batches
+        centres = data.centre(batches._of_step(0)[0])
+        assert np.array_equal(to_pixels(batches.triplets(0, 4).pictures), centres) == centred
 
 
 def test_the_saved_weights_are_not_averaged(data):

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import diptych
 from diptych import DataError, RunError
-from diptych.training import loop
+from diptych.training import recipe_phase
 from diptych.training.learner import Learner
 from diptych.training.validation import Validation
 
@@ -68,7 +68,7 @@ def test_minutes_cover_preparation_and_fit_the_schedule(folder, tmp_path, monkey
 def test_best_keeps_the_lowest_score(folder, tmp_path, monkeypatch):
     scores = iter([5.0, 2.0, 3.0])
     monkeypatch.setattr(Validation, "score", lambda self, model: next(scores))
-    monkeypatch.setattr(loop, "_VALIDATION_SHARE", 0)
+    monkeypatch.setattr(recipe_phase, "_VALIDATION_SHARE", 0)
     drawn = [train_tiny(folder, tmp_path, steps=steps).generate("red") for steps in (1, 2, 3)]
     assert same(diptych.load(tmp_path / "best", device="cpu").generate("red"), drawn[1])
     assert diptych.load(tmp_path).record.steps == 3

@@ -1,7 +1,7 @@
 """The settings that every recipe has."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from diptych.data.options import DataOptions
 
@@ -62,6 +62,15 @@ class TrainConfig:
 @dataclass(frozen=True, kw_only=True)
 class Config:
     """All that decides a run's result, apart from its data and its budget."""
+
+    own_encoder: ClassVar[EncoderName]
+    """What `text.encoder=auto` stands for, given captions that it can read."""
+
+    own_budget: ClassVar[tuple[Literal["minutes", "epochs"], float]]
+    needs_backbone: ClassVar[bool] = False
+
+    builds_on: ClassVar[str | None] = None
+    """The recipe of the model that a run must start from, if it must."""
 
     recipe: str
     size: Literal[32, 64, 128, 256] = 64

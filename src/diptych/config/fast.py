@@ -47,6 +47,10 @@ class FastTrainConfig(TrainConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class FastConfig(Config):
+    own_encoder = "minilm"
+    own_budget = ("minutes", 10)
+    needs_backbone = True
+
     recipe: str = "fast"
     networks: FastNetworkConfig = field(default_factory=FastNetworkConfig)
     loss: FastLossConfig = field(default_factory=FastLossConfig)

@@ -42,6 +42,12 @@ class PaperLossConfig(HdganLossConfig):
     cycle: float = within(1.0, 0.0)
     cycle_form: Literal["adversarial", "l1", "l2"] = "adversarial"
 
+    form: Literal["log", "squares"] = "log"
+    """Of the dual and the adversarial cycle terms."""
+
+    critic_norm: Literal["spectral", "batch"] = "spectral"
+    """In the joint and the cycle critics."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class PaperTrainConfig(TrainConfig):
@@ -54,13 +60,16 @@ class PaperTrainConfig(TrainConfig):
     halving_epochs: float = within(100.0, 1e-3)
     """Epochs from one halving of the rate to the next."""
 
-    framing: Literal["auto", "crop", "centre", "whole"] = "auto"
-    """Random crops, centre crops, or whole pictures squeezed square, as `auto` takes on COCO."""
+    crop: Literal["auto", "random", "centre"] = "auto"
+    """Where pictures are cropped. `auto` is at random, except on COCO."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FamilyConfig(Config):
     """What the three recipes have in common."""
+
+    own_encoder = "char-cnn-rnn"
+    own_budget = ("epochs", 600)
 
     text: SentenceConfig = field(default_factory=SentenceConfig)
     networks: PaperNetworkConfig = field(default_factory=PaperNetworkConfig)
@@ -82,4 +91,6 @@ class PaperConfig(FamilyConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class DetachedConfig(FamilyConfig):
+    builds_on = "hdgan"
+
     recipe: str = "detached"

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from diptych.data.readers import credits
 from diptych.data.sources import Source
 from diptych.errors import DataError
 
@@ -65,6 +66,11 @@ class Dataset:
 
     origin: str = field(default="", repr=False)
     """Tells this set from others of its name in the cache. It may hold a path of this machine."""
+
+    @property
+    def is_coco(self) -> bool:
+        """In whichever layout. The paper trains differently on it."""
+        return self.credit == credits.COCO
 
 
 def require_mostly_usable(name: str, usable: int, skipped: Sequence[Skipped]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from diptych.data.cache import decoded
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
-from diptych.data.sources import Fit, Frame
+from diptych.data.sources import Frame
 from diptych.data.splits import with_held_out
 from diptych.errors import UsageError
 from diptych.progress import say
@@ -70,13 +70,13 @@ class Prepared:
             say(f"Going on without {count:,} picture{'s' * (count != 1)}: {reason}.")
 
 
-def prepare(dataset: Dataset, size: int, *, fit: Fit = "crop") -> Prepared:
+def prepare(dataset: Dataset, size: int) -> Prepared:
     """Decode `dataset` for a model of `size` pixels, or find it decoded in the cache.
 
-    "crop" takes each picture's centre square and "stretch" the whole picture. One that is already
-    size × size gets its margin by reflection instead, so that its centre crop is the picture.
+    It takes each picture's centre square. One that is already size × size gets its margin by
+    reflection instead, so that its centre crop is the picture.
     """
-    found = decoded(dataset, Frame(size, fit))
+    found = decoded(dataset, Frame(size))
     examples = [example for i, example in enumerate(dataset.examples) if i not in found.failures]
     failed = (Skipped(dataset.examples[i].name, reason) for i, reason in found.failures.items())
     skipped = (*failed, *dataset.skipped)

@@ -4,14 +4,11 @@ import io
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from diptych import pictures
-
-Fit = Literal["crop", "stretch"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +16,6 @@ class Frame:
     """A prepared picture: `size` pixels in the centre, and a margin for random crops."""
 
     size: int
-    fit: Fit = "crop"
 
     @property
     def side(self) -> int:
@@ -45,9 +41,7 @@ class Frame:
         if image.size == (self.size, self.size):
             around = (self.margin, self.side - self.size - self.margin)
             return np.pad(np.asarray(image), (around, around, (0, 0)), mode="reflect")
-        if self.fit == "crop":
-            image = pictures.centre_square(image)
-        return np.asarray(pictures.resize(image, self.side))
+        return np.asarray(pictures.resize(pictures.centre_square(image), self.side))
 
 
 class Source(ABC):

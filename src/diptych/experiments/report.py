@@ -71,8 +71,8 @@ class Report:
 
 def _shown(cell: object) -> str:
     if isinstance(cell, Estimate):
-        value = f"{cell.value:.{1 if abs(cell.value) >= 10 else 3}f}"
-        return value + (f" ± {cell.error:.2g}" if cell.error else "")
+        digits = 1 if abs(cell.value) >= 10 else 2 if abs(cell.value) >= 1 else 3
+        return " ± ".join(f"{number:.{digits}f}" for number in (cell if cell.error else cell[:1]))
     return "–" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
 
 

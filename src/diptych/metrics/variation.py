@@ -33,9 +33,11 @@ class Variation:
 
     def warnings(self) -> list[str]:
         """A plain sentence for each ignored code."""
+        change = {"style": "it", "content": "the caption"}
         return [
-            f"The model ignores the {code}: changing it moves a pixel by {getattr(self, code):.1f} "
-            f"of 255 levels, against {self.both:.1f} when both codes change."
+            f"The model ignores the {code}: changing {change[code]} moves a pixel by "
+            f"{getattr(self, code):.1f} of 255 levels, against {self.both:.1f} when both "
+            "codes change."
             for code in self.ignored
         ]
 

@@ -28,6 +28,9 @@ class Networks(nn.Module, ABC):
     style_noise_size: int
     content_size: int
 
+    takes_style = True
+    """False for a generator that is built to do without."""
+
     lacks: ClassVar[Mapping[str, str]] = {}
     """The codes that `encode` cannot infer, each with why, and what to do instead."""
 

@@ -25,7 +25,7 @@ def fetch_frozen_parts(config: Config, training: bool = False) -> None:
 
     In `training`, every recipe needs the backbone, which scores the validation pictures.
     """
-    sees = training or config.recipe == "fast"
+    sees = training or config.needs_backbone
     fetch_all({backbone.REPO: ["model.safetensors"] * sees} | text_files(config))
 
 

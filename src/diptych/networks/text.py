@@ -46,8 +46,7 @@ def text_files(config: Config) -> dict[str, list[str]]:
 
 def encoder_name(config: Config) -> EncoderName:
     """`text.encoder`, with `auto` standing for the recipe's own."""
-    own: EncoderName = "minilm" if config.recipe == "fast" else "char-cnn-rnn"
-    return own if config.text.encoder == "auto" else config.text.encoder
+    return config.own_encoder if config.text.encoder == "auto" else config.text.encoder
 
 
 def texts_of(example: Example, config: TextConfig) -> Sequence[Text]:
@@ -94,7 +93,7 @@ class ReadyEmbeddings:
             raise ModelError(
                 "This model was trained on ready embeddings, and lacks the encoder that made "
                 f"them, so it cannot read text. Give it an array of {self.width} numbers in "
-                "place of the prompt (on the command line, --embeddings FILE.npy), or train one "
+                "place of the prompt (or use `generate --embeddings FILE.npy`), or train one "
                 "with --set text.encoder=char-cnn-rnn."
             )
         for text in texts:

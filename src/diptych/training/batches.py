@@ -11,8 +11,7 @@ from torch import Tensor
 
 from diptych.config import Config
 from diptych.config.paper import FamilyConfig
-from diptych.data import Dataset, Prepared
-from diptych.data.readers import credits
+from diptych.data import Prepared
 from diptych.data.sources import Frame
 from diptych.networks.text import texts_of
 from diptych.networks.tokens import Text
@@ -38,14 +37,6 @@ class Triplets(NamedTuple):
     texts: Sequence[Sequence[Text]]
 
 
-def framing_of(config: Config, dataset: Dataset) -> str:
-    """`train.framing`, decided. `fast` has no such setting, and crops."""
-    framing = config.train.framing if isinstance(config, FamilyConfig) else "crop"
-    if framing == "auto":
-        return "whole" if dataset.credit == credits.COCO else "crop"
-    return framing
-
-
 def rows_by_class(data: Prepared, rows: np.ndarray) -> list[np.ndarray]:
     """`rows`, split by class. Pictures with no label make up one."""
     _, kinds = np.unique([str(data.examples[row].label) for row in rows], return_inverse=True)
@@ -64,7 +55,9 @@ class Batches:
         self, data: Prepared, rows: np.ndarray, config: Config, device: torch.device
     ) -> None:
         self.data, self.rows, self.config, self.device = data, rows, config, device
-        self.framing, mirror = framing_of(config, data.dataset), config.train.mirror
+        crop = config.train.crop if isinstance(config, FamilyConfig) else "random"
+        self.centred = data.dataset.is_coco if crop == "auto" else crop == "centre"
+        mirror = config.train.mirror
         self.mirror = data.dataset.mirror if mirror == "auto" else mirror == "always"
 
     def __getitem__(self, step: int) -> Batch:
@@ -79,7 +72,7 @@ class Batches:
     def triplets(self, step: int, captions: int) -> Triplets:
         """The rows of a step as HDGAN takes them, each with up to so many different captions."""
         rows, random = self._of_step(step)
-        whole = np.full(len(rows), self.framing == "whole")
+        whole = np.zeros(len(rows), bool)
         pictures, wrong = (
             self._pictures(r, whole, random) for r in (rows, self._others(rows, random))
         )
@@ -128,7 +121,7 @@ class Batches:
         """Crops, or where `whole` is set, the whole squares shrunk."""
         squares, size = self.data.pictures[rows], self.config.size
         corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
-        if self.framing == "centre":
+        if self.centred:
             corners[:] = Frame(size).margin
         crops = np.stack(
             [s[y : y + size, x : x + size] for s, (y, x) in zip(squares, corners, strict=True)]

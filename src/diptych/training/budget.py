@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from diptych.config import BUDGET_UNITS
+from diptych.config import BUDGET_UNITS, Config
 from diptych.data import Dataset
-from diptych.data.readers import credits
 from diptych.errors import UsageError
 
 
@@ -27,11 +26,10 @@ class Budget:
         return math.ceil(self.amount * pictures / batch if self.unit == "epochs" else self.amount)
 
 
-def default_budget(recipe: str, dataset: Dataset) -> Budget:
-    """Ten minutes, or for the paper's recipes, the paper's epochs."""
-    if recipe == "fast":
-        return Budget("minutes", 10)
-    return Budget("epochs", 200 if dataset.credit == credits.COCO else 600)
+def default_budget(config: Config, dataset: Dataset) -> Budget:
+    """The recipe's own. The paper gives COCO a third of the epochs."""
+    unit, amount = config.own_budget
+    return Budget(unit, amount / 3 if unit == "epochs" and dataset.is_coco else amount)
 
 
 def choose_budget(amounts: dict[str, object]) -> Budget | None:

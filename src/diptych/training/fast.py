@@ -70,7 +70,7 @@ class FastRecipe(Recipe):
     def rate(self, step: int, epoch: float, progress: float) -> float:
         return min((step + 1) / _WARM_UP_STEPS, 1.0) * min((1 - progress) / _DECAY_SHARE, 1.0)
 
-    def start(self, batches: Batches, trained: bool) -> None:
+    def start(self, batches: Batches) -> None:
         """Standardise the frozen features, then align captions with pictures, so that the content
         already means something when the style starts to claim its share."""
         networks, steps = self.networks, self.config.train.align_steps
@@ -81,8 +81,7 @@ class FastRecipe(Recipe):
             if sum(batch.mask.numel() for batch in tokens) > _ALIGN_TOKENS:
                 break  # long captions would fill the memory
         count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
-        if not trained:
-            networks.fit_scales(maps[:4], tokens[:4])
+        networks.fit_scales(maps[:4], tokens[:4])
 
         seen = [networks.see(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)]
         heads = _adam(0.9, _group([networks.content_encoder, networks.text_head], _ALIGN_RATE))

@@ -31,7 +31,9 @@ def seconds_for(batches: Batches, steps: float, text_steps: int) -> float:
     """What so many steps take, going by a few of a spare learner."""
     spare = Learner(batches.config, batches, batches.device)
     seconds = steps * _seconds_each(lambda: spare.step(0.0))
-    return seconds + (text_steps and text_steps * _seconds_each(spare.text_step))
+    if text_steps and spare.lesson:
+        seconds += text_steps * _seconds_each(spare.text_step)
+    return seconds
 
 
 def duration(seconds: float) -> str:

@@ -61,6 +61,11 @@ def train(
     source = None if start_from is None else _loaded(start_from, device)
     chosen = config_from(source.config if source else None, merged)
     run = RunFolder(Path(out).expanduser())
+    if source and source.path and run.path.resolve() in source.path.resolve().parents:
+        raise RunError(
+            f"--from names a model of the run {run.path} itself. Give --out a new folder, or to "
+            "train that run further, leave --from out and give a larger budget."
+        )
     run.check(chosen, source=source)
     dataset = open_dataset(data, chosen.data)
 
@@ -68,20 +73,18 @@ def train(
 
     from diptych.devices import choose_device
     from diptych.networks.catalogue import fetch_frozen_parts
-    from diptych.training.batches import framing_of
-    from diptych.training.loop import Trainer
     from diptych.training.text_choice import choose_text_encoder
+    from diptych.training.trainer import Trainer
 
     hardware = choose_device(device)
     fetch_frozen_parts(chosen, training=True)
-    whole = framing_of(chosen, dataset) == "whole"
-    prepared = prepare(dataset, chosen.size, fit="stretch" if whole else "crop")
+    prepared = prepare(dataset, chosen.size)
     prepared.report_skipped()
     chosen = choose_text_encoder(chosen, prepared)
-    trainer = Trainer(run, chosen, prepared, hardware, started)
+    trainer = Trainer(chosen, prepared, hardware)
     with run.claim(chosen, prepared, source):
         try:
-            trainer.train(budget, source)
+            trainer.train(run, budget, source, started)
         except OutOfMemoryError:
             raise RunError(
                 f"{hardware} has run out of memory. Free some and run the command again, or start "

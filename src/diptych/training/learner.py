@@ -59,8 +59,9 @@ class Learner:
         """Get a new run ready for its first step, from nothing or from the weights of `source`."""
         if source is not None:
             self.recipe.networks.load_state_dict(source.state_dict(), strict=False)
-        with self._seeded(_START), self._autocast():
-            self.recipe.start(self.batches, trained=source is not None)
+        else:
+            with self._seeded(_START), self._autocast():
+                self.recipe.start(self.batches)
         self._average(keep=0.0)
 
     def text_step(self) -> Terms:

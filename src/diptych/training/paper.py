@@ -103,15 +103,16 @@ class PaperRecipe(HdganRecipe):
     def __init__(self, config: PaperConfig, networks: DualNetworks, device: torch.device) -> None:
         super().__init__(config, networks, device)
         width, size = config.networks.width, config.size
-        joint = JointCritic(width, size, networks.style_size, networks.content_size)
+        spectral = config.loss.critic_norm == "spectral"
+        joint = JointCritic(width, size, networks.style_size, networks.content_size, spectral)
         self._add_critic("joint_critic", joint, device)
         if config.loss.cycle_form == "adversarial":
-            self._add_critic("cycle_critic", CycleCritic(width, size), device)
+            self._add_critic("cycle_critic", CycleCritic(width, size, spectral), device)
 
     def updates(self, batches: Batches, step: int) -> Iterator[Update]:
         self._pace_statistics(step)
         batch, weights = batches.triplets(step, _CAPTIONS_AVERAGED), self.config.loss
-        real, joint = batch.pictures, self.critics["joint_critic"]
+        real, joint, form = batch.pictures, self.critics["joint_critic"], losses.FORMS[weights.form]
         said, asked, kl = self._ask(batch)
         inferred = self.networks.infer(real, self._noise(real))
         # In one pass, so that the statistics that batch norm keeps suit both kinds of code.
@@ -120,17 +121,17 @@ class PaperRecipe(HdganRecipe):
 
         yield self._text_critic_update(batch, said, fake.detach())
         on_real, on_fake = joint(real, _detached(inferred)), joint(fake.detach(), _detached(asked))
-        yield _alone("joint_critic", losses.dual(on_real, on_fake))
+        yield _alone("joint_critic", losses.dual(form, on_real, on_fake))
         if weights.cycle_form == "adversarial":
             pair = self.critics["cycle_critic"]
             scores = pair(real, real), pair(real, rebuilt.detach())
-            yield _alone("cycle_critic", losses.cycle_critic(*scores))
-            cycle = losses.cycle(pair(real, rebuilt))
+            yield _alone("cycle_critic", losses.cycle_critic(form, *scores))
+            cycle = form.as_real(pair(real, rebuilt))
         else:
             cycle = losses.PIXEL_CYCLES[weights.cycle_form](rebuilt, real)
 
         t2i = losses.t2i(self.critics["text_critic"](fake, said))
-        dual = losses.dual(joint(fake, asked), joint(real, inferred))
+        dual = losses.dual(form, joint(fake, asked), joint(real, inferred))
         total = t2i + weights.kl * kl + weights.dual * dual + weights.cycle * cycle
         yield Update({"networks": total}, {"t2i": t2i, "kl": kl, "dual": dual, "cycle": cycle})
 

@@ -1,66 +1,62 @@
-"""The paper's losses, on discriminators' raw scores.
-
-HDGAN's terms have its least-squares form. The two that the paper adds have the log form, with
-D = sigmoid(score): by least squares, every poor reconstruction scores 0, and none is told the way.
-"""
+"""The paper's losses, on discriminators' raw scores. R is the loss of scores that should say
+"real", and F of those that should say "fake"."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch.nn.functional as F
 from torch import Tensor
+
+
+class Form(NamedTuple):
+    """An R and an F."""
+
+    as_real: Callable[[Tensor], Tensor]
+    as_fake: Callable[[Tensor], Tensor]
+
+
+SQUARES = Form(lambda d: (d - 1).square().mean(), lambda d: d.square().mean())
+"""HDGAN's: R = mean (d − 1)², and F = mean d²."""
+
+LOG = Form(lambda d: F.softplus(-d).mean(), lambda d: F.softplus(d).mean())
+"""R = −mean log sigmoid(d), and F = −mean log(1 − sigmoid(d)). Unlike squares, it does not drive
+every poor reconstruction to one score, and so tells each the way."""
+
+FORMS = {"squares": SQUARES, "log": LOG}
 
 PIXEL_CYCLES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"l1": F.l1_loss, "l2": F.mse_loss}
 """In place of the cycle critic: mean |x − x′|, and mean (x − x′)²."""
 
 
-def _as_real(scores: Tensor) -> Tensor:
-    """R(d) = mean (d − 1)²."""
-    return (scores - 1).square().mean()
-
-
-def _as_fake(scores: Tensor) -> Tensor:
-    """F(d) = mean d²."""
-    return scores.square().mean()
-
-
 def text_critic(real: Tensor, wrong: Tensor, fake: Tensor) -> Tensor:
-    """R(D(x, φ)) + ½[F(D(x_w, φ)) + F(D(x̃, φ))], where x_w is a real picture of something else."""
-    return _as_real(real) + (_as_fake(wrong) + _as_fake(fake)) / 2
+    """R(x, φ) + ½[F(x_w, φ) + F(x̃, φ)], where x_w is a real picture of something else."""
+    return SQUARES.as_real(real) + (SQUARES.as_fake(wrong) + SQUARES.as_fake(fake)) / 2
 
 
 def image_critic(real: Tensor, wrong: Tensor, fake: Tensor) -> Tensor:
-    """½[R(D(x)) + R(D(x_w))] + F(D(x̃))."""
-    return (_as_real(real) + _as_real(wrong)) / 2 + _as_fake(fake)
+    """½[R(x) + R(x_w)] + F(x̃)."""
+    return (SQUARES.as_real(real) + SQUARES.as_real(wrong)) / 2 + SQUARES.as_fake(fake)
 
 
 def t2i(fake: tuple[Tensor, Tensor]) -> Tensor:
-    """The generator's: R(D(x̃)) + R(D(x̃, φ))."""
-    return _as_real(fake[0]) + _as_real(fake[1])
+    """The generator's: R(x̃) + R(x̃, φ)."""
+    return SQUARES.as_real(fake[0]) + SQUARES.as_real(fake[1])
 
 
-def dual(real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
-    """The joint critic's: −log D(x, ẑ) − log D(x, ĉ) − log(1 − D(x̃, z)) − log(1 − D(x̃, c)).
+def dual(form: Form, real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
+    """The joint critic's: R(x, ẑ) + R(x, ĉ) + F(x̃, z) + F(x̃, c).
 
     G and E minimise the same with the two sides exchanged.
     """
-    return _surprise(real[0]) + _surprise(real[1]) + _surprise(-fake[0]) + _surprise(-fake[1])
+    as_real, as_fake = form
+    return as_real(real[0]) + as_real(real[1]) + as_fake(fake[0]) + as_fake(fake[1])
 
 
-def cycle_critic(same: Tensor, rebuilt: Tensor) -> Tensor:
-    """−log D(x, x) − log(1 − D(x, x′))."""
-    return _surprise(same) + _surprise(-rebuilt)
-
-
-def cycle(rebuilt: Tensor) -> Tensor:
-    """G's and E's: −log D(x, x′)."""
-    return _surprise(rebuilt)
+def cycle_critic(form: Form, same: Tensor, rebuilt: Tensor) -> Tensor:
+    """R(x, x) + F(x, x′). G and E minimise R(x, x′)."""
+    return form.as_real(same) + form.as_fake(rebuilt)
 
 
 def style_inversion(found: Tensor, style: Tensor) -> Tensor:
     """The mean over pictures of ‖z − S(G(z, φ))‖², for (B, S) codes."""
     return (found - style).square().sum(1).mean()
-
-
-def _surprise(scores: Tensor) -> Tensor:
-    """The mean of −log sigmoid(score)."""
-    return F.softplus(-scores).mean()

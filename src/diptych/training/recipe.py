@@ -35,8 +35,8 @@ class Recipe(nn.Module, ABC):
     def rate(self, step: int, epoch: float, progress: float) -> float:
         """The factor on all learning rates, once a share `progress` of the budget is spent."""
 
-    def start(self, batches: Batches, trained: bool) -> None:
-        """Do what a new run needs before its first step. `trained` weights are another model's."""
+    def start(self, batches: Batches) -> None:
+        """Do what untrained networks need before their first step."""
 
     def settle(self, averaged: Any, batches: Batches, count: int) -> None:
         """Measure on `count` pictures the batch statistics of `averaged`, a copy of `networks` with

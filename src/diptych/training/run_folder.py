@@ -46,9 +46,8 @@ class RunFolder:
                 for name in (now if now["recipe"] == before["recipe"] else ["recipe"])
                 if now[name] != before[name] and name not in FREE_ON_RESUME | undecided
             ]
-            if manifest.get("from") != (source.fingerprint if source else None):
-                had = "another model" if source else "a model given to --from"
-                changes.append(f"it started from {had if 'from' in manifest else 'nothing'}")
+            if not _same_start(start := manifest.get("from"), source):
+                changes.append(f"it started from {start['name'] if start else 'no other model'}")
             if data is not None and manifest["data"]["fingerprint"] != data.fingerprint:
                 changes.append(_data_change(manifest["data"], _describe(data)))
         except (KeyError, TypeError, AttributeError) as error:
@@ -74,7 +73,7 @@ class RunFolder:
                 remove_partials(folder)
             if not self.manifest.exists():
                 described = {"settings": dataclasses.asdict(config), "data": _describe(data)}
-                start = {"from": source.fingerprint} if source else {}
+                start = {"from": _start(source)} if source else {}
                 write_json(self.manifest, {"format_version": FORMAT_VERSION} | described | start)
             yield
 
@@ -109,6 +108,17 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _start(source: "Model") -> dict[str, str]:
+    return {"name": source.name, "fingerprint": source.fingerprint}
+
+
+def _same_start(start: dict[str, str] | None, source: "Model | None") -> bool:
+    """The model may since have been moved, or trained further."""
+    return (
+        bool(start.items() & _start(source).items()) if start and source else not (start or source)
+    )
 
 
 def _describe(data: Prepared) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The model that a run starts from: which settings come with its weights."""
 
-from diptych.config import Config
+from diptych.config import RECIPES, Config
 from diptych.errors import UsageError
 from diptych.settings import Settings, defaults_of, make_config, recipe_of, settings_of
 
@@ -10,22 +10,22 @@ _SHAPING = ("size", "text.", "networks.")
 
 def config_from(source: Config | None, settings: Settings) -> Config:
     """The config of a run with these `settings` that starts from a model's weights, if any."""
+    recipe = recipe_of(({"recipe": source.recipe} if source else {}) | settings)
+    base = RECIPES[recipe].builds_on
     if source is None:
-        if recipe_of(settings) == "detached":
+        if base:
             raise UsageError(
-                "The detached recipe adds a style encoder to a finished baseline. Train one with "
-                "--recipe hdgan, then give its run to --from."
+                f"The {recipe} recipe adds to a finished model. Train one with --recipe {base}, "
+                "then give its run to --from."
             )
         return make_config(settings)
     theirs = settings_of(source)
-    recipe = recipe_of({"recipe": source.recipe} | settings)
-    if recipe != source.recipe and (source.recipe, recipe) != ("hdgan", "detached"):
-        wanted = "hdgan" if recipe == "detached" else recipe
+    if source.recipe not in (recipe, base):
         raise UsageError(
             f"The model given to --from is of the {source.recipe} recipe, and a {recipe} run "
-            f"cannot start from that. Give a model of the {wanted} recipe."
+            f"cannot start from that. Give a model of the {base or recipe} recipe."
         )
-    if recipe == "detached" and (z := theirs.get("networks.z", "sampled")) != "sampled":
+    if base and (z := theirs.get("networks.z", "sampled")) != "sampled":
         raise UsageError(
             f"The baseline has networks.z={z}, so its pictures hold no style to encode. "
             "Give --from one that samples z."

@@ -1,7 +1,6 @@
 """Training the char-CNN-RNN, before the generator: each caption learns to pick out its picture."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -53,6 +52,16 @@ class TextLesson:
         self.encoder, self.batches = encoder, batches
         self.syllabus = Syllabus(batches.data, batches.rows)
         self.optimisers = {"text": torch.optim.RMSprop(encoder.parameters(), _RATE)}
+        self._features: Tensor | None = None
+
+    def prepare(self) -> Tensor:
+        """The training pictures' features. The first call works them out, which takes a while."""
+        if self._features is None:
+            data, rows, device = self.batches.data, self.batches.rows, self.batches.device
+            with torch.autocast(device.type, enabled=False):
+                table = StoredPictures(data, rows, "training pictures").features(Gist(device))
+                self._features = _whitened(torch.from_numpy(table.read())).to(device)
+        return self._features
 
     def rate(self, step: int) -> float:
         """The factor on the learning rate."""
@@ -62,16 +71,9 @@ class TextLesson:
         """One step's update."""
         rows = self.syllabus.rows(random)
         said = self.encoder.embed(self.batches.one_text_each(rows, random))
-        seen = self._features[np.searchsorted(self.batches.rows, rows)]
+        seen = self.prepare()[np.searchsorted(self.batches.rows, rows)]
         loss = joint_embedding(seen, said)
         yield Update({"text": loss}, {"joint_embedding": loss})
-
-    @cached_property
-    def _features(self) -> Tensor:
-        data, rows, device = self.batches.data, self.batches.rows, self.batches.device
-        with torch.autocast(device.type, enabled=False):
-            table = StoredPictures(data, rows, "training pictures").features(Gist(device)).read()
-            return _whitened(torch.from_numpy(table)).to(device)
 
 
 def _whitened(features: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from diptych.experiments.study.plan import TITLES
 from diptych.experiments.study.results import Results
 from diptych.metrics.estimate import Estimate
 
@@ -13,7 +14,7 @@ _LEVEL = 0.1  # a relative difference that counts as none
 class Claim(NamedTuple):
     claim: str
     held: bool | None
-    """None where the data does not allow the test."""
+    """None where the data does not allow the test, or the errors are too wide to tell."""
 
     rule: str
     evidence: str
@@ -26,8 +27,15 @@ def judge_claims(results: Results) -> list[Claim]:
     fid = {name: scores["fid"] for name, scores in results.items() if "fid" in scores}
     detail = {name: results[name]["detail"].value for name in ("paper", "l1", "l2")}
 
+    costless = [
+        fid[name].value <= fid["hdgan"].value or _level(fid[name], fid["hdgan"])
+        for name in ("fix-z", "remove-z")
+    ]
+
     def fids(*names: str) -> str:
-        return "FID " + ", ".join(f"{n} {fid[n].value:.1f} ± {fid[n].error:.1f}" for n in names)
+        return "FID " + ", ".join(
+            f"{TITLES[n]} {fid[n].value:.1f} ± {fid[n].error:.1f}" for n in names
+        )
 
     return [
         Claim(
@@ -38,17 +46,14 @@ def judge_claims(results: Results) -> list[Claim]:
         ),
         Claim(
             "Fixing or removing z costs the baseline nothing",
-            all(
-                fid[n] <= fid["hdgan"] or _level(fid[n], fid["hdgan"])
-                for n in ("fix-z", "remove-z")
-            ),
-            f"neither FID is higher by both {_LEVEL:.0%} and two standard errors",
+            False if False in costless else None if None in costless else True,
+            f"neither FID is over {_LEVEL:.0%} higher",
             fids("hdgan", "fix-z", "remove-z"),
         ),
         Claim(
             "Dual inference makes z matter",
             paper_share >= max(_MATTERS, share + _IGNORED),
-            f"z gives {_MATTERS:.0%} or more, and the baseline's share plus {_IGNORED:.0%}",
+            f"z gives {_MATTERS:.0%} or more, and {100 * _IGNORED:.0f} points over the baseline",
             f"z gives {paper_share:.0%}, against {share:.0%}",
         ),
         Claim(
@@ -59,9 +64,9 @@ def judge_claims(results: Results) -> list[Claim]:
         ),
         Claim(
             "l1 and l2 cycles blur",
-            max(detail["l1"], detail["l2"]) < (1 - _LEVEL) * detail["paper"],
-            f"samples of both have {_LEVEL:.0%} less detail than the adversarial cycle's",
-            "detail " + ", ".join(f"{name} {value:.2f}" for name, value in detail.items()),
+            max(detail["l1"], detail["l2"]) < (1 - _LEVEL) * min(detail["paper"], 1),
+            f"both have {_LEVEL:.0%} less detail than the paper's and real pictures",
+            "detail " + ", ".join(f"{TITLES[name]} {value:.2f}" for name, value in detail.items()),
         ),
         Claim(
             "l1 and l2 cycles score worse",
@@ -75,10 +80,12 @@ def judge_claims(results: Results) -> list[Claim]:
 
 def _text_match(base: Estimate | None, paper: Estimate | None) -> Claim:
     claim = "Text match stays level"
-    rule = f"similarity is within {_LEVEL:.0%} or two standard errors of the baseline's"
+    rule = f"similarity is within {_LEVEL:.0%} of the baseline's"
     if base is None or paper is None:
         return Claim(claim, None, rule, "it needs different captions, in words")
-    both = f"hdgan {base.value:.3f} ± {base.error:.3f}, paper {paper.value:.3f} ± {paper.error:.3f}"
+    both = (
+        f"baseline {base.value:.3f} ± {base.error:.3f}, paper {paper.value:.3f} ± {paper.error:.3f}"
+    )
     return Claim(claim, _level(paper, base), rule, f"similarity {both}")
 
 
@@ -86,6 +93,10 @@ def _above(one: Estimate, other: Estimate) -> bool:
     return one.value - other.value > 2 * math.hypot(one.error, other.error)
 
 
-def _level(one: Estimate, base: Estimate) -> bool:
-    close = abs(one.value - base.value) <= _LEVEL * abs(base.value)
-    return close or not (_above(one, base) or _above(base, one))
+def _level(one: Estimate, base: Estimate) -> bool | None:
+    """Undecided if the error is above the gap allowed, or a larger gap is within two errors."""
+    gap, allowed = abs(one.value - base.value), _LEVEL * abs(base.value)
+    error = math.hypot(one.error, base.error)
+    if gap <= allowed:
+        return True if error <= allowed else None
+    return False if gap > 2 * error else None

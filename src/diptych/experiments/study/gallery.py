@@ -27,11 +27,23 @@ class Gallery:
         self.real, self.hide_photos = measurer.real, hide_photos
         self.places = distinct_places(measurer.texts(models["paper"]))[:8]
 
-    def draw(self) -> None:
-        note = " Real pictures are shown as the fast model's reconstructions." * self.hide_photos
-        self.report.section("Samples", f"Captions and pictures are taken in a fixed order.{note}")
-        self._compare("fig-08", "Fig 8. The use of z.", "hdgan", "fix-z", "remove-z", "fast")
-        self._compare("fig-10", "Fig 10. The cycle loss.", "paper", "l1", "l2")
+    def samples(self) -> None:
+        """Fig 8."""
+        real = (
+            "reconstruction, by fast, of its real picture" if self.hide_photos else "real picture"
+        )
+        self.report.section(
+            "Samples", f"Captions come in a fixed order. Beside each is the {real}."
+        )
+        names = ("hdgan", "fix-z", "remove-z", "paper", "fast")
+        self._compare("fig-08", "Fig 8. Two samples each, with and without z.", 2, *names)
+
+    def the_rest(self) -> None:
+        """Figs 10 to 18, and the maps."""
+        self.report.section("Cycle losses, and the part of each code", "Each row is one caption.")
+        self._compare(
+            "fig-10", "Fig 10. Three samples for each cycle loss.", 3, "paper", "l1", "l2"
+        )
         for name in ("hdgan", "paper"):
             sheet = figures.fixed_codes(self.models[name], self._rows(name, slice(4)))
             self._add(sheet, "fig-11", "Fig 11. One code held at a time", name)
@@ -39,17 +51,16 @@ class Gallery:
         self._transfers()
         self._maps()
 
-    def _compare(self, file: str, caption: str, *names: str) -> None:
-        """A row for each model: two samples of each of five captions."""
+    def _compare(self, file: str, caption: str, samples: int, *names: str) -> None:
         rows = [self._rows(name, slice(5)) for name in names]
         pictures = [
             picture
-            for name, own in zip(names, rows, strict=True)
-            for index, row in enumerate(own)
-            for picture in self.models[name].generate([row.text], n=2, seed=2 * index)
+            for index, same_caption in enumerate(zip(*rows, strict=True))
+            for name, row in zip(names, same_caption, strict=True)
+            for picture in self.models[name].generate([row.text], n=samples, seed=samples * index)
         ]
-        columns = [label for row in rows[0] for label in [row.label] * 2]
-        sheet = make_sheet(pictures, [Label(TITLES[name]) for name in names], columns)
+        columns = [Label(TITLES[name]) for name in names for _ in range(samples)]
+        sheet = make_sheet(pictures, [row.label for row in rows[0]], columns)
         self.report.figure(sheet, caption, file)
 
     def _interpolations(self) -> None:
@@ -58,7 +69,9 @@ class Gallery:
         for pair, name in cases:
             source, target = self.real[2 * pair : 2 * pair + 2]
             sheet = figures.interpolation(self.models[name], source, target, self._shown)
-            self._add(sheet, f"fig-{12 + pair}", f"Fig {12 + pair}", name)
+            self._add(
+                sheet, f"fig-{12 + pair}", f"Fig {12 + pair}. Interpolating pair {pair + 1}", name
+            )
 
     def _transfers(self) -> None:
         self.report.section(
@@ -69,7 +82,9 @@ class Gallery:
             rows = self._rows(name, slice(half, None, 2) if len(self.places) > 1 else slice(1))
             styles = self.real[::-1][half::2][:6]
             sheet = figures.style_transfer(self.models[name], rows, styles, self._shown)
-            self._add(sheet, f"fig-{16 + half}", f"Fig {16 + half}", name)
+            self._add(
+                sheet, f"fig-{16 + half}", f"Fig {16 + half}. Style transfer, set {half + 1}", name
+            )
         cutout = clearest_cutout(self.real)
         start = stage(cutout, [(0.25, 0.25)])
         ends = {"moves": [(0.75, 0.75)], "splits": [(0.25, 0.75), (0.75, 0.25)]}

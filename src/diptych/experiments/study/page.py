@@ -1,6 +1,7 @@
 """A study's report: the claims, the tables, and then the figures."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 from diptych.experiments.charts import Curve, score_curves
@@ -11,10 +12,10 @@ from diptych.experiments.study.gallery import Gallery
 from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import EXPERIMENTS, TITLES, Scale
 from diptych.experiments.study.results import Results, late_results, pooled
-from diptych.pipeline import load
+from diptych.pipeline import Model, load
 from diptych.storage import write_json
 
-_VERDICTS = {True: "held", False: "did not hold", None: "not tested"}
+_VERDICTS = {True: "held", False: "did not hold", None: "undecided"}
 _USE_OF_Z = ("varied_by_z", "varied_by_c", "z_share", "z_recovered")
 
 
@@ -30,14 +31,20 @@ def write_page(
     claims = judge_claims(results)
     report = Report(f"Dual adversarial inference on {name}, at {scale.name} scale", folder.path)
     protocol = points["paper"][-1]["protocol"]
-    report.section("What was run", _summary(scale, points["paper"][-1]))
+    models = {e: load(folder.run(e, scale.seeds[0]), device=measurer.device) for e in points}
+    report.section("What was run", _summary(scale, protocol, models["paper"]))
+    for last in _ends(points):
+        if last["diverged"]:
+            what = f"The run of {TITLES[last['experiment']]}, seed {last['seed']}, diverged."
+            report.verdict(f"{what} Its model of step {last['steps']:,} stands for it.", good=False)
     report.section("The paper's claims", "The rules are the same at every scale.")
     rows = [(c.claim, _VERDICTS[c.held], c.evidence, c.rule) for c in claims]
     report.table(["claim", "verdict", "evidence", "rule"], rows, "claims")
     _tables(report, results, points)
+    gallery = Gallery(report, models, measurer, hide_photos)
+    gallery.samples()
     _curves(report, results, points)
-    models = {e: load(folder.run(e, scale.seeds[0]), device=measurer.device) for e in points}
-    Gallery(report, models, measurer, hide_photos).draw()
+    gallery.the_rest()
 
     shared = ("data", "split", "real_pictures", "samples", "size", "extractor", "diptych")
     found = {
@@ -53,15 +60,17 @@ def write_page(
     return found
 
 
-def _summary(scale: Scale, last: Point) -> str:
-    protocol = last["protocol"]
+def _summary(scale: Scale, protocol: dict[str, Any], paper: Model) -> str:
+    assert paper.record is not None
     changes = ", ".join(f"{name}={value}" for name, value in scale.settings.items())
     return (
-        f"{scale.caveat} Each run of the paper's recipes took {last['steps']:,} steps at "
-        f"{scale.size} px, with {changes or 'full-size networks'}. A figure is the mean over "
-        f"{len(scale.seeds)} × {len(scale.late)} (seeds × late points) scores of {scale.samples:,} "
-        f"samples against {protocol['real_pictures']:,} real pictures (split {protocol['split']}), "
-        f"by {protocol['extractor']['repo']}. An error is one standard error."
+        f"{scale.caveat} The paper's recipes learned from {paper.record.pictures:,} pictures at "
+        f"{scale.size} px, with the text encoder {paper.config.text.encoder} and "
+        f"{changes or 'full-size networks'}. Each score compares {scale.samples:,} samples with "
+        f"{protocol['real_pictures']:,} real pictures (split {protocol['split']}), by "
+        f"{protocol['extractor']['repo']}. Tables give the mean over seeds ({len(scale.seeds)}) "
+        f"and late points of training ({len(scale.late)}), ± one standard error. Figures and "
+        f"tables are numbered as in the paper. {protocol.get('caution', '')}"
     )
 
 
@@ -77,17 +86,18 @@ def _tables(report: Report, results: Results, points: dict[str, list[Point]]) ->
     scored = [name for name in results if "fid" in results[name]]
     report.section(
         "Scores",
-        "is_fitted is the Inception score by a classifier of the data's own classes, in place of "
-        "the paper's fine-tuned one; is goes by ImageNet's. Lower is better for fid and kid.",
+        "The column is has the Inception score by ImageNet's classes. Where the data has classes, "
+        "is_fitted goes by those, as the paper's does. Lower is better for fid and kid.",
     )
     table("scores", scored, "is_fitted", "is", "fid", "kid", "similarity")
-    ends = [own[-1] for own in points.values()]
+    report.section(
+        "Training",
+        "Minutes are wall time, with preparation. That alone can use up a very short run of fast.",
+    )
+    runs = [(TITLES[p["experiment"]], p["seed"], p) for p in _ends(points)]
     report.table(
-        ["model", "steps", "pictures seen", "minutes"],
-        [
-            (TITLES[p["experiment"]], p["steps"], p["pictures_seen"], p["seconds"] / 60)
-            for p in ends
-        ],
+        ["model", "seed", "steps", "pictures seen", "minutes"],
+        [(*run, p["steps"], p["pictures_seen"], p["seconds"] / 60) for *run, p in runs],
         "training",
     )
     report.section(
@@ -99,16 +109,22 @@ def _tables(report: Report, results: Results, points: dict[str, list[Point]]) ->
     report.section(
         "The cycle loss (Table 2)",
         "detail is the strength of the Laplacian of samples, and rebuilt_detail that of "
-        "reconstructions, where real pictures have 1.",
+        "reconstructions, where real pictures have 1. reconstruction is the mean absolute error "
+        "of a pixel, from 0 to 1.",
     )
     cycle = ("is_fitted", "is", "fid", "kid", "detail", "rebuilt_detail", "reconstruction")
     table("cycle-loss", ["paper", "l1", "l2"], *cycle)
     _similarity(report, results, points)
-    if factors := [(p["experiment"], *f) for p in ends for f in p.get("factors", {}).items()]:
+    factors = [(t, s, n, row) for t, s, p in runs for n, row in p.get("factors", {}).items()]
+    if factors:
         report.section("Known factors", "How often a swap takes each factor from either side.")
-        columns = list(factors[0][2])
-        rows = [(TITLES[name], factor, *row.values()) for name, factor, row in factors]
-        report.table(["model", "factor", *columns], rows, "factors")
+        rows = [(title, seed, name, *row.values()) for title, seed, name, row in factors]
+        report.table(["model", "seed", "factor", *factors[0][-1]], rows, "factors")
+
+
+def _ends(points: dict[str, list[Point]]) -> list[Point]:
+    """The last point of each run."""
+    return [point for own in points.values() for point in own if point["share"] == 1]
 
 
 def _similarity(report: Report, results: Results, points: dict[str, list[Point]]) -> None:
@@ -117,18 +133,14 @@ def _similarity(report: Report, results: Results, points: dict[str, list[Point]]
         report.section(heading, f"It is left out: {why}.")
         return
     report.section(
-        heading, "The cosine of a picture with its caption, and its spread over pictures."
+        heading, "The cosine of a picture with its caption, and its spread in the last models."
     )
     sides = [("real pictures", "paper", "similarity_real")]
     sides += [(TITLES[name], name, "similarity") for name in ("hdgan", "paper", "fast")]
-    rows = [
-        (
-            title,
-            results[e][score],
-            points[e][-1]["protocol"]["distance_model"][f"{score}_deviation"],
-        )
-        for title, e, score in sides
-    ]
+    rows = []
+    for title, name, score in sides:
+        judged = [point["protocol"]["distance_model"] for point in _ends({name: points[name]})]
+        rows.append((title, results[name][score], fmean(j[f"{score}_deviation"] for j in judged)))
     report.table(["pictures", "similarity", "standard deviation"], rows, "table-3")
 
 

@@ -19,7 +19,8 @@ class HdganNetworks(Networks):
 
     lacks: ClassVar = dict.fromkeys(
         Codes._fields,
-        "the hdgan baseline has no encoder. Use a model of the fast or the paper recipe",
+        "the hdgan baseline has no encoder. Use a fast or a paper model, or for styles alone, add "
+        "one with --recipe detached",
     )
     fixed_style: Tensor
 
@@ -30,6 +31,7 @@ class HdganNetworks(Networks):
         self.style_size = self.style_noise_size = sizes.style_size
         self.content_size, self.distribution = sizes.content_size, DISTRIBUTIONS[sizes.content]
         self.z = config.networks.z if isinstance(config, HdganConfig) else "sampled"
+        self.takes_style = self.z == "sampled"
 
         parameters = self.distribution.parameters_each * self.content_size
         self.conditioning = nn.Sequential(nn.Linear(self.text.width, parameters))

@@ -58,11 +58,13 @@ class TextCritic(nn.Module):
 class JointCritic(nn.Module):
     """One judge of both (x, z) and (x, c). Only the projections of the two codes differ."""
 
-    def __init__(self, width: int, size: int, style_size: int, content_size: int) -> None:
+    def __init__(
+        self, width: int, size: int, style_size: int, content_size: int, spectral: bool
+    ) -> None:
         super().__init__()
         self.trunk, self.head = Trunk(width, size), PairHead(width)
         self.style, self.content = _projection(style_size), _projection(content_size)
-        _bound_slope(self)
+        (_bound_slope if spectral else initialise)(self)
 
     def forward(self, pictures: Tensor, codes: Codes) -> tuple[Tensor, Tensor]:
         """The scores with the styles, and with the contents."""
@@ -76,10 +78,10 @@ class JointCritic(nn.Module):
 class CycleCritic(nn.Module):
     """Tells a picture beside itself from a picture beside its reconstruction."""
 
-    def __init__(self, width: int, size: int) -> None:
+    def __init__(self, width: int, size: int, spectral: bool) -> None:
         super().__init__()
         self.trunk, self.head = Trunk(width, size, inputs=6), PictureHead(width)
-        _bound_slope(self)
+        (_bound_slope if spectral else initialise)(self)
 
     def forward(self, pictures: Tensor, others: Tensor) -> Tensor:
         """The pair goes in as (x, x′ − x). As (x, x′), G fools it with a checkerboard."""
