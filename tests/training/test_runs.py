@@ -47,7 +47,7 @@ def test_epochs_count_pictures(folder, tmp_path):
 def test_minutes_cover_preparation_and_fit_the_schedule(folder, tmp_path, monkeypatch):
     now, shares, step = [0.0], [], Learner.step
 
-    def slow_start(self):
+    def slow_start(self, source):
         now[0] += 30
 
     def slow_step(self, progress):
