@@ -1,5 +1,6 @@
 import dataclasses
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -106,3 +107,9 @@ def test_a_setting_of_another_recipe_is_refused_with_its_owner():
         make_config({"recipe": "HDGAN", "loss.cycle_form": "l1"})
     with pytest.raises(UsageError, match=r"nearest is 'train\.rate'"):
         make_config({"recipe": "paper", "train.lr": 0.1})
+
+
+def test_the_example_config_is_one_of_the_papers_recipe():
+    given = read_toml(Path(__file__).parents[1] / "examples" / "paper-mnist.toml")
+    del given["steps"]
+    assert make_config(given).recipe == "paper"

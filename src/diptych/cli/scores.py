@@ -88,7 +88,7 @@ def diagnose(data: str, out: Path, settings: Settings, as_json: bool, **rest: An
     "--scale",
     type=Choice([scale.name for scale in SCALES], case_sensitive=False),
     default="laptop",
-    help="Minutes, about 90 minutes (the default), or the paper's own.",
+    help="On a CPU these take minutes, about an hour (the default), and months.",
 )
 @option("--hide-photos", is_flag=True, help="Show reconstructions in place of real pictures.")
 @settings_options
