@@ -165,6 +165,12 @@ class Model:
         """The (N, S) styles alone, which is all that a `detached` model can infer."""
         return self._infer(_listed(pictures), "style").style
 
+    def known_codes(self, pictures: Pictures) -> dict[str, Tensor]:
+        """Those codes of `pictures` that the model can infer, by name."""
+        known = [code for code in Codes._fields if not self.lacks(code)]
+        codes = self._infer(_listed(pictures))._asdict() if known else {}
+        return {code: codes[code] for code in known}
+
     def encode_text(self, prompt: Prompts, seeds: Seeds | None = None) -> Tensor:
         """The (N, C) contents of prompts, for `decode`: the typical ones, or with a seed for each
         prompt, those that `generate` samples."""

@@ -16,6 +16,7 @@ from diptych.experiments.report import Report
 from diptych.experiments.staging import clearest_cutout, stage
 from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.variation import measure_variation, within_captions
+from diptych.networks.base import Codes
 from diptych.networks.text import distinct_texts, texts_of
 from diptych.pipeline import Model, as_model
 from diptych.progress import track
@@ -77,7 +78,7 @@ class _Study:
         self.texts = [texts_of(example, model.config.text)[0] for example in self.examples]
         self.distinct = distinct_texts(self.texts)[:_GRID]
         self.captions = [figures.Row(text, text_label(text)) for text in self.distinct]
-        self.codes = probes.inferred(model, self.real)
+        self.codes = model.known_codes(self.real)
         protocol = {
             "model": model.name,
             "data": data.dataset.name,
@@ -90,7 +91,7 @@ class _Study:
 
     def variation(self) -> None:
         moves = measure_variation(self.model, self.distinct, _GRID, self.seed)
-        within_caption = within_captions(self.model, self.distinct, self.seed)[1]
+        within_caption = within_captions(self.model, self.distinct, "style", self.seed)
         self.found["ignored"] = moves.ignored
         self.found["variation"] = dataclasses.asdict(moves) | {
             "content_within_caption": within_caption,
@@ -127,7 +128,9 @@ class _Study:
 
     def separation(self) -> None:
         contents = self.model.encode_text(self.texts)
-        recovered, said = probes.recovery(self.model, contents, self.seed), contents.numpy()
+        styles = self.model.sample_styles(range(self.seed, self.seed + len(contents)))
+        asked, said = Codes(styles, contents), contents.numpy()
+        recovered = probes.recovery(self.model, asked, self.model.decode(*asked))
         read = dict.fromkeys(recovered) | {
             name: probes.readable_share(code.numpy(), said) for name, code in self.codes.items()
         }

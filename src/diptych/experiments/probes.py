@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
-from torch import Tensor
 
 from diptych.networks.base import Codes
 from diptych.pipeline import Model
@@ -23,21 +22,13 @@ def explained(truth: np.ndarray, guess: np.ndarray) -> float | None:
     return float(1 - np.square(truth - guess).mean() / variance) if variance > 1e-8 else None
 
 
-def recovery(model: Model, content: Tensor, seed: int) -> dict[str, float | None]:
-    """How much of each code the encoder finds again in the picture that was drawn from it."""
-    style = model.sample_styles(range(seed, seed + len(content)))
-    asked, found = Codes(style, content)._asdict(), inferred(model, model.decode(style, content))
+def recovery(model: Model, asked: Codes, drawn: Sequence[Image.Image]) -> dict[str, float | None]:
+    """How much of each code the encoder finds again in the pictures that were `drawn` from it."""
+    found = model.known_codes(drawn)
     return {
         name: explained(code.numpy(), found[name].numpy()) if name in found else None
-        for name, code in asked.items()
+        for name, code in asked._asdict().items()
     }
-
-
-def inferred(model: Model, pictures: Sequence[Image.Image]) -> dict[str, Tensor]:
-    """Those codes of `pictures` that the model can infer, by name."""
-    if model.lacks("content"):
-        return {} if model.lacks("style") else {"style": model.encode_style(pictures)}
-    return model.encode(pictures)._asdict()
 
 
 def readable_share(code: np.ndarray, target: np.ndarray) -> float | None:

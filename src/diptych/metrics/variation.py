@@ -55,13 +55,7 @@ def measure_variation(model: Model, texts: Sequence[Text], styles: int, seed: in
     return Variation(style=spread(grid, 1), content=content, both=spread(grid, (0, 1)))
 
 
-def within_captions(model: Model, texts: Sequence[Text], seed: int = 0) -> tuple[float, float]:
-    """How much a caption's pictures vary as z alone is drawn again, and as c alone is."""
-    fixes: tuple[Fix, Fix] = ("content", "style")
-    by_style, by_content = (
-        np.array(
-            [model.generate([t], n=8, seed=seed + 8 * k, fix=fix) for k, t in enumerate(texts)]
-        )
-        for fix in fixes
-    )
-    return spread(by_style, 1), spread(by_content, 1)
+def within_captions(model: Model, texts: Sequence[Text], fix: Fix, seed: int = 0) -> float:
+    """How much a caption's pictures vary as one code is held, and the other is drawn again."""
+    drawn = [model.generate([t], n=8, seed=seed + 8 * k, fix=fix) for k, t in enumerate(texts)]
+    return spread(np.array(drawn), 1)

@@ -72,10 +72,7 @@ class Batches:
     def triplets(self, step: int, captions: int) -> Triplets:
         """The rows of a step as HDGAN takes them, each with up to so many different captions."""
         rows, random = self._of_step(step)
-        whole = np.zeros(len(rows), bool)
-        pictures, wrong = (
-            self._pictures(r, whole, random) for r in (rows, self._others(rows, random))
-        )
+        pictures, wrong = (self._pictures(r, random) for r in (rows, self._others(rows, random)))
         choices = map(self._texts, rows)
         texts = [[c[k] for k in random.permutation(len(c))[:captions].tolist()] for c in choices]
         return Triplets(pictures, wrong, texts)
@@ -113,12 +110,11 @@ class Batches:
 
     def _load(self, rows: np.ndarray, random: np.random.Generator) -> Batch:
         # Most are cropped. A quarter keep the whole square, which is how style pictures arrive.
-        whole = np.zeros(len(rows), bool)
-        whole[::4][: len(rows) // 4] = True
-        return Batch(self._pictures(rows, whole, random), self.one_text_each(rows, random))
+        pictures = self._pictures(rows, random, whole=len(rows) // 4)
+        return Batch(pictures, self.one_text_each(rows, random))
 
-    def _pictures(self, rows: np.ndarray, whole: np.ndarray, random: np.random.Generator) -> Tensor:
-        """Crops, or where `whole` is set, the whole squares shrunk."""
+    def _pictures(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> Tensor:
+        """Crops. Of every fourth, the first `whole` are their whole squares, shrunk."""
         squares, size = self.data.pictures[rows], self.config.size
         corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
         if self.centred:
@@ -126,10 +122,10 @@ class Batches:
         crops = np.stack(
             [s[y : y + size, x : x + size] for s, (y, x) in zip(squares, corners, strict=True)]
         )
-        if whole.any():
-            shrunk = torch.from_numpy(squares[whole]).permute(0, 3, 1, 2)
+        if whole:
+            shrunk = torch.from_numpy(squares[::4][:whole].copy()).permute(0, 3, 1, 2)
             shrunk = F.interpolate(shrunk, size=size, mode="bicubic", antialias=True)
-            crops[whole] = shrunk.permute(0, 2, 3, 1).numpy()
+            crops[::4][:whole] = shrunk.permute(0, 2, 3, 1).numpy()
         if self.mirror:
             flipped = random.random(len(rows)) < 0.5
             crops[flipped] = crops[flipped, :, ::-1]

@@ -31,7 +31,7 @@ class Keeper:
             )
         else:
             self.history = load_checkpoint(run.checkpoint, learner)
-        self.saved_step = self._first_step = learner.steps
+        self.saved_step = learner.steps
         self._origin = started - self.history.seconds
         self._pending: list[Terms] = []
 
@@ -54,7 +54,7 @@ class Keeper:
     @cached_property
     def log(self) -> Log:
         """Opened on first use, so that a command with nothing to do changes no file."""
-        return Log(self.run, self._first_step, self.history.log_bytes)
+        return Log(self.run, self.saved_step, self.history.log_bytes)
 
     def note(self, terms: Terms, taken: int) -> None:
         """Take the terms of a phase's `taken`-th step, and log them now and then."""
@@ -82,8 +82,13 @@ class Keeper:
                 raise self._diverged("A weight")
 
     def checkpoint(self) -> None:
+        """Log what is pending, check the weights, and write them."""
         self.log_terms()
         self.check_finite()
+        self.write_checkpoint()
+
+    def write_checkpoint(self) -> None:
+        """For a caller that has just logged and checked."""
         self.history.seconds, self.history.log_bytes = self.seconds, self.log.size
         save_checkpoint(self.run.checkpoint, self.learner, self.history)
         self.saved_step = self.learner.steps

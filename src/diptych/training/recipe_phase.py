@@ -52,7 +52,7 @@ class RecipePhase(Phase):
         spent = history.validation_seconds
         if history.finished or spent + 2 * self._validation_cost < self._validation_allowance():
             self._validate(model)
-        keeper.checkpoint()
+        keeper.write_checkpoint()
         self.saving_cost = time.monotonic() - before - (history.validation_seconds - spent)
         return model
 

@@ -57,13 +57,13 @@ class Validation:
     def preview(self, model: Model) -> Image.Image:
         """Captions down the side; along the top, real styles and then sampled ones."""
         real = [] if model.lacks("style") else [Image.fromarray(p) for p in self.pixels[:5]]
-        sampled = model.sample_styles(range(3 if real else 8))
-        styles = torch.cat([model.encode_style(real), sampled]) if real else sampled
+        codes, sampled = model.known_codes(real), model.sample_styles(range(3 if real else 8))
+        styles = torch.cat([codes["style"], sampled]) if real else sampled
         texts = distinct_texts(self.texts)[:5]
         rows, contents = list(map(text_label, texts)), list(model.encode_text(texts))
-        if not model.lacks("content"):
+        if "content" in codes:
             rows.insert(0, Label("content from the pictures"))
-            contents.insert(0, model.encode(real).content[torch.arange(len(styles)) % len(real)])
+            contents.insert(0, codes["content"][torch.arange(len(styles)) % len(real)])
         pictures = [picture for content in contents for picture in model.decode(styles, content)]
         columns = [Label("style", picture) for picture in real] + [Label("sampled")] * len(sampled)
         return make_sheet(pictures, rows, columns)

@@ -37,6 +37,7 @@ class Measurer:
         self.split: Literal["test", "all"] = "test" if len(data.rows("test")) >= FEWEST else "all"
         self.rows = shuffled(data.rows(self.split))[:_MOST_PICTURES]
         self.real = [Image.fromarray(pixels) for pixels in data.centre(self.rows)]
+        self._real_detail = max(detail(self.real), 1e-6)
 
     def texts(self, model: Model) -> list[Text]:
         """The first caption of each real picture, in the form that `model` takes."""
@@ -66,18 +67,20 @@ class Measurer:
         return FactorJudge(self.data)
 
     def _behaviour(self, model: Model) -> dict[str, float | None]:
-        texts, real_detail = self.texts(model), max(detail(self.real), 1e-6)
-        by_style, by_content = within_captions(model, distinct_texts(texts)[:_CAPTIONS])
-        seeds = range(len(texts))
-        contents = model.encode_text(texts, seeds)
+        texts = self.texts(model)
+        some, seeds = distinct_texts(texts)[:_CAPTIONS], range(len(texts))
+        by_style = within_captions(model, some, fix="content")
+        by_content = within_captions(model, some, fix="style")
+        asked = Codes(model.sample_styles(seeds), model.encode_text(texts, seeds))
+        drawn = model.decode(*asked)
         found: dict[str, float | None] = {
             "varied_by_z": by_style,
             "varied_by_c": by_content,
             "z_share": by_style**2 / max(by_style**2 + by_content**2, 1e-6),
-            "detail": detail(model.decode(model.sample_styles(seeds), contents)) / real_detail,
+            "detail": detail(drawn) / self._real_detail,
         }
         if not model.lacks("style"):
-            found["z_recovered"] = probes.recovery(model, contents, seed=0)["style"]
+            found["z_recovered"] = probes.recovery(model, asked, drawn)["style"]
         if not model.lacks(*Codes._fields):
-            found["rebuilt_detail"] = detail(model.reconstruct(self.real)) / real_detail
+            found["rebuilt_detail"] = detail(model.reconstruct(self.real)) / self._real_detail
         return found

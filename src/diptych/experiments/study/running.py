@@ -1,7 +1,6 @@
 """Running a study: train each experiment from point to point, and measure it at each."""
 
 from itertools import product
-from typing import Any
 
 from diptych.data import Prepared
 from diptych.devices import choose_device
@@ -82,8 +81,9 @@ class Study:
         if not any(point["diverged"] for point in folder.points(experiment.name, seed)):
             settings = self._settings(experiment, seed) | {budget.unit: budget.amount}
             try:
-                options: dict[str, Any] = {"start_from": source, "device": self.device}
-                return train(self.data.dataset, run, settings=settings, **options), False
+                return train(
+                    self.data.dataset, run, settings=settings, start_from=source, device=self.device
+                ), False
             except DivergedError:
                 if not RunFolder(run).model.exists():
                     raise RunError(
