@@ -5,16 +5,21 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 
 from diptych.errors import UsageError
+from diptych.world import local_rank, rank_count
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """The device of that name, or with none the best there is: CUDA, then MPS, then the CPU."""
+    """The device of that name, or with none the best there is: CUDA, then MPS, then the CPU.
+
+    Under `torchrun`, `cuda` is this rank's own card.
+    """
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     present += ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
     present.append("cpu")
     wanted = "auto" if name is None else str(name).strip().lower()
-    if wanted == "auto":
-        return torch.device(present[0])
+    wanted = present[0].partition(":")[0] if wanted == "auto" else wanted
+    if wanted == "cuda" and rank_count() > 1:
+        wanted = f"cuda:{local_rank()}"
     if wanted not in present:
         raise UsageError(f"There is no device '{name}' here. Use one of: {', '.join(present)}.")
     return torch.device(wanted)

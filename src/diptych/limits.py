@@ -12,6 +12,9 @@ PICTURES_PER_CALL = 100_000
 PICTURES_PER_SHEET = 2_500
 """On one sheet or in one animation."""
 
+PLACES = 64
+"""Subjects placed in one picture."""
+
 CAPTION_FILE_BYTES = 100_000
 """In the text file that holds one picture's captions."""
 

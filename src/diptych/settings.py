@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from diptych.config import BUDGET_UNITS, RECIPES, Config
+from diptych.config.common import AUTO
 from diptych.errors import UsageError
 
 if sys.version_info >= (3, 11):
@@ -113,18 +114,20 @@ def _build(section: type, settings: Settings, prefix: str) -> Any:
         if dataclasses.is_dataclass(kind) and isinstance(kind, type):
             values[field.name] = _build(kind, settings, f"{name}.")
         elif name in settings:
-            values[field.name] = _convert(name, settings[name], kind, field.metadata.get("range"))
+            values[field.name] = _convert(name, settings[name], kind, field.metadata)
     return section(**values)
 
 
-def _convert(name: str, value: Any, kind: Any, limits: tuple[float, float] | None) -> Any:
+def _convert(name: str, value: Any, kind: Any, rules: Mapping[str, Any]) -> Any:
     """Values are read from their text, so that TOML and `--set` cannot disagree."""
     text = str(value).strip()
     if get_origin(kind) is Literal:
         return _choose(name, text, get_args(kind))
-    if limits is None:
+    if "range" not in rules:
         return text
-    least, most = limits
+    if rules.get("auto") and text.lower() in ("auto", str(AUTO)):
+        return AUTO
+    least, most = rules["range"]
     try:
         number = kind(text)
         if least <= number <= most and abs(number) != math.inf:
@@ -133,7 +136,7 @@ def _convert(name: str, value: Any, kind: Any, limits: tuple[float, float] | Non
         pass
     wanted = "a whole number" if kind is int else "a number"
     span = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
-    raise UsageError(f"{name} is '{text}'. Use {wanted} {span}.")
+    raise UsageError(f"{name} is '{text}'. Use {wanted} {span}{', or auto' * ('auto' in rules)}.")
 
 
 def _choose(name: str, value: Any, choices: Iterable[Any]) -> Any:

@@ -31,8 +31,8 @@ def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
     command again resumes the run, and a larger budget extends it.
     """
     model = diptych.train(data, out, **options)
-    record = model.record
-    assert record is not None
+    if (record := model.record) is None:
+        return  # of several ranks, one reports
     ready = model.config.text.encoder == "precomputed"
     what = "--embeddings FILE.npy" if ready else '"your prompt"'
     figures = ("steps", "pictures_seen", "seconds", "pictures_per_second")

@@ -1,10 +1,10 @@
 """Every setting of a run, with its default. `settings.py` fills these from TOML and `--set`."""
 
-from diptych.config.common import Config, TextConfig
+from diptych.config.common import AUTO, Config, TextConfig
 from diptych.config.fast import FastConfig
 from diptych.config.paper import DetachedConfig, HdganConfig, PaperConfig
 
-__all__ = ["BUDGET_UNITS", "FREE_ON_RESUME", "RECIPES", "Config", "TextConfig"]
+__all__ = ["BUDGET_UNITS", "CHOSEN_ONCE", "FREE_ON_RESUME", "RECIPES", "Config", "TextConfig"]
 
 RECIPES: dict[str, type[Config]] = {
     kind.recipe: kind for kind in (FastConfig, PaperConfig, HdganConfig, DetachedConfig)
@@ -13,6 +13,9 @@ RECIPES: dict[str, type[Config]] = {
 
 BUDGET_UNITS = ("minutes", "steps", "epochs")
 """Names that may stand among a run's settings, but give its budget."""
+
+CHOSEN_ONCE = {"text.encoder": "auto", "networks.width": AUTO, "train.batch": AUTO}
+"""Given these values, a new run chooses the setting for itself, and keeps it on resuming."""
 
 FREE_ON_RESUME = frozenset({"train.precision", "train.checkpoint_seconds"})
 """Settings that suit a machine, not a run, and so may change between a stop and a resume."""

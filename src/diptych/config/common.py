@@ -7,10 +7,18 @@ from diptych.data.options import DataOptions
 
 EncoderName = Literal["auto", "minilm", "multilingual", "char-cnn-rnn", "precomputed"]
 
+AUTO = 0
+"""In place of a count: let the run choose. It may be spelled `auto`."""
+
 
 def within(default: Any, least: float, most: float = float("inf")) -> Any:
     """A numeric setting with the range that it must lie in."""
     return field(default=default, metadata={"range": (least, most)})
+
+
+def chosen_within(least: int, most: int) -> Any:
+    """A count that is `AUTO` unless it is given."""
+    return field(default=AUTO, metadata={"range": (least, most), "auto": True})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +40,7 @@ class TextConfig:
 class NetworkConfig:
     """The sizes of the trained networks and of their codes."""
 
-    width: int = within(128, 16, 1024)
+    width: int = chosen_within(16, 1024)
     """Channels of the generator at 8 px. Every other width follows from it."""
 
     content_size: int = within(32, 2, 1024)
@@ -43,8 +51,8 @@ class NetworkConfig:
 class TrainConfig:
     """The optimisation."""
 
-    batch: int = within(32, 2, 4096)
-    """Real pictures in a step."""
+    batch: int = chosen_within(2, 4096)
+    """Real pictures in a step, over all ranks."""
 
     averaging: float = within(0.995, 0.0, 1.0)
     """The share of the averaged weights that a step keeps."""

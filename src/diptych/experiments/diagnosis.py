@@ -13,7 +13,7 @@ from diptych.experiments import figures, probes
 from diptych.experiments.charts import code_maps
 from diptych.experiments.factors import FactorJudge, colourings_of
 from diptych.experiments.report import Report
-from diptych.experiments.staging import clearest_cutout, stage
+from diptych.staging import clearest_cutout, stage
 from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.variation import measure_variation, within_captions
 from diptych.networks.base import Codes

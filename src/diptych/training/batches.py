@@ -16,6 +16,7 @@ from diptych.data.sources import Frame
 from diptych.networks.text import texts_of
 from diptych.networks.tokens import Text
 from diptych.pixels import to_tensor
+from diptych.training.ranks import ALONE, Ranks
 
 _ORDER, _STEP, _SAMPLE = range(3)  # separate streams of random numbers
 
@@ -49,11 +50,17 @@ def _order(seed: int, epoch: int, count: int) -> np.ndarray:
 
 
 class Batches:
-    """Augmented batches from some rows of a prepared set."""
+    """Augmented batches from some rows of a prepared set. Each rank gets its share of a step's."""
 
     def __init__(
-        self, data: Prepared, rows: np.ndarray, config: Config, device: torch.device
+        self,
+        data: Prepared,
+        rows: np.ndarray,
+        config: Config,
+        device: torch.device,
+        ranks: Ranks = ALONE,
     ) -> None:
+        self.ranks = ranks
         self.data, self.rows, self.config, self.device = data, rows, config, device
         crop = config.train.crop if isinstance(config, FamilyConfig) else "random"
         self.centred = data.dataset.is_coco if crop == "auto" else crop == "centre"
@@ -83,9 +90,9 @@ class Batches:
 
     def _of_step(self, step: int) -> tuple[np.ndarray, np.random.Generator]:
         seed, batch, count = self.config.seed, self.config.train.batch, len(self.rows)
-        places = range(step * batch, (step + 1) * batch)
+        places = self.ranks.share(range(step * batch, (step + 1) * batch))
         picks = [_order(seed, place // count, count)[place % count] for place in places]
-        return self.rows[picks], np.random.default_rng([seed, _STEP, step])
+        return self.rows[picks], np.random.default_rng([seed, _STEP, step, self.ranks.rank])
 
     def _others(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """For each row, any of another class, or in a set of one class, any other."""

@@ -4,13 +4,8 @@ The position in the data and the random state both follow from the seed and the 
 """
 
 import dataclasses
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import torch
-from torch import Tensor
-from torch.optim import Optimizer
 
 from diptych.errors import ModelError
 from diptych.formats import FORMAT_VERSION, check_version
@@ -51,7 +46,7 @@ def save_checkpoint(path: Path, learner: Learner, history: History) -> None:
         "frozen": learner.averaged.frozen_parts(),
         "history": dataclasses.asdict(history),
     }
-    write_tensors(path, _tensors(learner), notes)
+    write_tensors(path, learner.tensors(), notes)
 
 
 def load_checkpoint(path: Path, learner: Learner) -> History:
@@ -59,37 +54,11 @@ def load_checkpoint(path: Path, learner: Learner) -> History:
     stored, notes = read_tensors(path)
     check_version(notes, path, "checkpoint")
     try:
-        learner.steps, learner.text_steps = notes["steps"], notes.get("text_steps", 0)
+        steps = notes["steps"], notes["text_steps"]
         history = History(**notes["history"] | {"budget": Budget(**notes["history"]["budget"])})
         check_frozen(learner.averaged, notes["frozen"])
     except (KeyError, TypeError) as error:
         raise ModelError(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
-    for name, weight, optimiser in _trained_weights(learner):
-        prefix = f"optimiser.{name}."
-        for key in (key for key in stored if key.startswith(prefix)):
-            # Made like the weight, because fused optimisers take both to lie alike in memory.
-            empty = torch.empty_like(weight) if stored[key].ndim else weight.new_empty(())
-            optimiser.state[weight][key.removeprefix(prefix)] = empty
-    live = _tensors(learner)
-    check_fit(path, stored, live)
-    for name, tensor in live.items():
-        tensor.copy_(stored[name])
+    check_fit(path, stored, learner.slots_for(stored))
+    learner.restore(stored, *steps)
     return history
-
-
-def _tensors(learner: Learner) -> dict[str, Tensor]:
-    """The learner's own tensors, not copies."""
-    tensors = learner.recipe.state_dict(prefix="live.") | learner.averaged.state_dict(
-        prefix="averaged."
-    )
-    for name, weight, optimiser in _trained_weights(learner):
-        state = optimiser.state.get(weight, {})
-        tensors |= {f"optimiser.{name}.{key}": value for key, value in state.items()}
-    return tensors
-
-
-def _trained_weights(learner: Learner) -> Iterator[tuple[str, Tensor, Optimizer]]:
-    names = {id(weight): name for name, weight in learner.recipe.named_parameters()}
-    for optimiser in learner.optimisers.values():
-        for group in optimiser.param_groups:
-            yield from ((names[id(weight)], weight, optimiser) for weight in group["params"])

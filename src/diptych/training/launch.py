@@ -13,6 +13,7 @@ from diptych.settings import Settings, flatten, read_toml
 from diptych.training.budget import choose_budget
 from diptych.training.run_folder import RunFolder
 from diptych.training.source import config_from
+from diptych.world import leads, rank_count
 
 if TYPE_CHECKING:
     from diptych.pipeline import Model
@@ -34,6 +35,8 @@ def train(
     device: str | None = None,
 ) -> "Model":
     """Train a model on captioned pictures, or resume the run in `out`, and return the model.
+
+    Under `torchrun`, every rank makes this same call. Rank 0 alone writes to `out`.
 
     Args:
         data: a data set's folder or file, or `garden` or `mnist-cb`.
@@ -66,31 +69,40 @@ def train(
             f"--from names a model of the run {run.path} itself. Give --out a new folder, or to "
             "train that run further, leave --from out and give a larger budget."
         )
-    run.check(chosen, source=source)
+    if leads():
+        run.check(chosen, source=source)
     dataset = open_dataset(data, chosen.data)
 
     from torch import OutOfMemoryError
 
     from diptych.devices import choose_device
     from diptych.networks.catalogue import fetch_frozen_parts
+    from diptych.training.ranks import joined
+    from diptych.training.sizing import choose_sizes
+    from diptych.training.team import follow, leading
     from diptych.training.text_choice import choose_text_encoder
     from diptych.training.trainer import Trainer
 
     hardware = choose_device(device)
     fetch_frozen_parts(chosen, training=True)
     prepared = prepare(dataset, chosen.size)
-    prepared.report_skipped()
-    chosen = choose_text_encoder(chosen, prepared)
-    trainer = Trainer(chosen, prepared, hardware)
-    with run.claim(chosen, prepared, source):
-        try:
-            trainer.train(run, budget, source, started)
-        except OutOfMemoryError:
-            raise RunError(
-                f"{hardware} has run out of memory. Free some and run the command again, or start "
-                "a new run with a smaller --size or --set train.batch."
-            ) from None
-        return _loaded(run.model, device)
+    try:
+        with joined(rank_count(), hardware) as ranks:
+            if not leads():
+                return follow(ranks, prepared, hardware)
+            prepared.report_skipped()
+            chosen = choose_text_encoder(run.with_earlier_choices(chosen), prepared)
+            chosen = choose_sizes(chosen, budget, prepared, hardware, ranks.count)
+            with leading(ranks, chosen, prepared):
+                trainer = Trainer(chosen, prepared, hardware, ranks)
+                with run.claim(chosen, prepared, source):
+                    trainer.train(run, budget, source, started)
+                    return _loaded(run.model, device)
+    except OutOfMemoryError:
+        raise RunError(
+            f"{hardware} has run out of memory. Free some and run the command again, or start "
+            "a new run with a smaller --size or --set train.batch."
+        ) from None
 
 
 def _loaded(model: "Model | str | Path", device: str | None) -> "Model":

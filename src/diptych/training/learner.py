@@ -1,12 +1,13 @@
 """The state of training, and the one step that serves every recipe and device."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim import Optimizer
 
 from diptych.config import Config
 from diptych.devices import has_bfloat16
@@ -16,6 +17,7 @@ from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.training.batches import Batches
 from diptych.training.fast import FastRecipe
 from diptych.training.paper import DetachedRecipe, HdganRecipe, PaperRecipe
+from diptych.training.ranks import ALONE, Ranks
 from diptych.training.recipe import Recipe, Update
 from diptych.training.text_lesson import TextLesson
 
@@ -36,9 +38,11 @@ class Learner:
     A text encoder that is not pretrained has a `lesson`, whose `text_steps` come first.
     """
 
-    def __init__(self, config: Config, batches: Batches, device: torch.device) -> None:
+    def __init__(
+        self, config: Config, batches: Batches, device: torch.device, ranks: Ranks = ALONE
+    ) -> None:
         self.config, self.batches, self.device = config, batches, device
-        self.steps = self.text_steps = 0
+        self.ranks, self.steps, self.text_steps = ranks, 0, 0
         precision = config.train.precision
         self.bfloat16 = has_bfloat16(device) if precision == "auto" else precision == "bfloat16"
         networks = build_networks(config, device)
@@ -67,7 +71,7 @@ class Learner:
     def text_step(self) -> Terms:
         """Teach the text encoder from one batch. Returns the terms."""
         assert self.lesson is not None
-        random = np.random.default_rng([self.config.seed, _TEXT, self.text_steps])
+        random = np.random.default_rng([self.config.seed, _TEXT, self.text_steps, self.ranks.rank])
         terms = self._learn(self.lesson.updates(random), self.lesson.rate(self.text_steps))
         self.text_steps += 1
         return terms
@@ -76,18 +80,48 @@ class Learner:
         """Learn from one batch, with a share `progress` of the budget spent. Returns the terms."""
         epoch = self.steps * self.config.train.batch / len(self.batches.rows)
         factor = self.recipe.rate(self.steps, epoch, progress)
-        with self._seeded(_STEP, self.steps):
+        with self._seeded(_STEP, self.steps, self.ranks.rank):
             terms = self._learn(self.recipe.updates(self.batches, self.steps), factor)
         self.steps += 1
         self._average(keep=min(self.config.train.averaging, self.steps / (self.steps + 9)))
         return terms
 
-    def settled(self, pictures: int) -> Networks:
+    def settled(self, pictures: int = 256) -> Networks:
         """The averaged networks, with batch statistics from about that many 64 px pictures."""
         count = min(pictures, pictures * 64 // self.config.size)
         with self._seeded(_SETTLE), self._autocast(), torch.no_grad():
             self.recipe.settle(self.averaged, self.batches, count)
         return self.averaged
+
+    def tensors(self) -> dict[str, Tensor]:
+        """All of its state but the two step counts. They are its own tensors, not copies."""
+        tensors = self.recipe.state_dict(prefix="live.")
+        tensors |= self.averaged.state_dict(prefix="averaged.")
+        for prefix, weight, optimiser in self._trained_weights():
+            tensors |= {prefix + k: value for k, value in optimiser.state.get(weight, {}).items()}
+        return tensors
+
+    def slots_for(self, stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """`tensors`, once the optimisers have room for whatever state `stored` has of them."""
+        for prefix, weight, optimiser in self._trained_weights():
+            for key in (key for key in stored if key.startswith(prefix)):
+                # Made like the weight, because fused optimisers take both to lie alike in memory.
+                empty = torch.empty_like(weight) if stored[key].ndim else weight.new_empty(())
+                optimiser.state[weight][key.removeprefix(prefix)] = empty
+        return self.tensors()
+
+    def restore(self, stored: Mapping[str, Tensor], steps: int, text_steps: int) -> None:
+        """Take the state of another learner of the same config."""
+        self.steps, self.text_steps = steps, text_steps
+        for name, tensor in self.slots_for(stored).items():
+            tensor.copy_(stored[name])
+
+    def _trained_weights(self) -> Iterator[tuple[str, Tensor, Optimizer]]:
+        """Each with the prefix of its optimiser's state."""
+        names = {id(weight): name for name, weight in self.recipe.named_parameters()}
+        for optimiser in self.optimisers.values():
+            for weight in _weights_of(optimiser):
+                yield f"optimiser.{names[id(weight)]}.", weight, optimiser
 
     def _learn(self, updates: Iterable[Update], factor: float) -> Terms:
         """Apply each update before the next is computed, with `factor` on the learning rates."""
@@ -99,13 +133,16 @@ class Learner:
                 with self._autocast(enabled=False):
                     self._apply(update)
                 terms |= {name: term.detach() for name, term in update.terms.items()}
+        self.ranks.adopt(self.recipe.buffers())
         return terms
 
     def _apply(self, update: Update) -> None:
         optimisers = [self.optimisers[name] for name in update.losses]
         for optimiser, loss in zip(optimisers, update.losses.values(), strict=True):
-            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
-            loss.backward(inputs=weights, retain_graph=optimiser is not optimisers[-1])
+            last = optimiser is optimisers[-1]
+            loss.backward(inputs=_weights_of(optimiser), retain_graph=not last)
+        weights = (weight for optimiser in optimisers for weight in _weights_of(optimiser))
+        self.ranks.average(weight.grad for weight in weights if weight.grad is not None)
         for optimiser in optimisers:
             optimiser.step()
             optimiser.zero_grad()
@@ -131,3 +168,7 @@ class Learner:
             seed = np.random.SeedSequence([self.config.seed, *stream]).generate_state(1)
             torch.manual_seed(int(seed[0]))
             yield
+
+
+def _weights_of(optimiser: Optimizer) -> list[Tensor]:
+    return [weight for group in optimiser.param_groups for weight in group["params"]]

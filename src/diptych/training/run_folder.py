@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import filelock
 
-from diptych.config import FREE_ON_RESUME, Config
+from diptych.config import CHOSEN_ONCE, FREE_ON_RESUME, Config
 from diptych.data import Prepared
 from diptych.errors import RunError
 from diptych.formats import FORMAT_VERSION, RUN_LOCK, RUN_MANIFEST, read_document
-from diptych.settings import make_config, settings_of
+from diptych.settings import flatten, make_config, settings_of
 from diptych.storage import PARTIAL, remove_partials, write_json
 
 if TYPE_CHECKING:
@@ -38,13 +38,12 @@ class RunFolder:
             require_empty(self.path, "run", self.manifest)
             return
         manifest = read_document(self.manifest, "run")
-        undecided = {"text.encoder"} if config.text.encoder == "auto" else set()
         try:
             before, now = settings_of(make_config(manifest["settings"])), settings_of(config)
             changes = [
                 f"{name} is {now[name]}, but was {before[name]}"
                 for name in (now if now["recipe"] == before["recipe"] else ["recipe"])
-                if now[name] != before[name] and name not in FREE_ON_RESUME | undecided
+                if now[name] != before[name] and name not in FREE_ON_RESUME | _undecided(config)
             ]
             if not _same_start(start := manifest.get("from"), source):
                 changes.append(f"it started from {start['name'] if start else 'no other model'}")
@@ -62,6 +61,13 @@ class RunFolder:
                 f"{self.path} has a model but no checkpoint, so it cannot be resumed, and training "
                 f"would replace the model. Restore {self.checkpoint}, or give --out a new folder."
             )
+
+    def with_earlier_choices(self, config: Config) -> Config:
+        """`config`, with what it leaves to `auto` as this run had it, if it has begun."""
+        if not self.manifest.exists():
+            return config
+        before = flatten(read_document(self.manifest, "run")["settings"])
+        return make_config(settings_of(config) | {n: before[n] for n in _undecided(config)})
 
     @contextmanager
     def claim(self, config: Config, data: Prepared, source: "Model | None") -> Iterator[None]:
@@ -108,6 +114,10 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _undecided(config: Config) -> set[str]:
+    return {name for name, value in settings_of(config).items() if CHOSEN_ONCE.get(name) == value}
 
 
 def _start(source: "Model") -> dict[str, str]:

@@ -12,10 +12,11 @@ from diptych.training.budget import Budget
 from diptych.training.forecast import forecast
 from diptych.training.interrupts import deferred_interrupts
 from diptych.training.keeper import Keeper
-from diptych.training.learner import Learner
 from diptych.training.loop import take_steps
+from diptych.training.ranks import Ranks
 from diptych.training.recipe_phase import RecipePhase
 from diptych.training.run_folder import RunFolder
+from diptych.training.team import Leader
 from diptych.training.text_phase import TextPhase
 from diptych.training.validation import Validation, cut_validation
 
@@ -23,10 +24,10 @@ from diptych.training.validation import Validation, cut_validation
 class Trainer:
     """It touches no file until `train`."""
 
-    def __init__(self, config: Config, data: Prepared, device: torch.device) -> None:
+    def __init__(self, config: Config, data: Prepared, device: torch.device, ranks: Ranks) -> None:
         rows, validation_rows = cut_validation(data)
         self.validation = Validation(data, validation_rows, config, device)
-        self.learner = Learner(config, Batches(data, rows, config, device), device)
+        self.learner = Leader(config, Batches(data, rows, config, device, ranks), device, ranks)
 
     def train(
         self, run: RunFolder, budget: Budget | None, source: Model | None, started: float
@@ -76,7 +77,11 @@ class Trainer:
         learner, teaching = self.learner, keeper.history.teaching
         precision = "bfloat16" if learner.bfloat16 else "float32"
         verb = f"Resuming at step {learner.steps:,}," if learner.steps else "Training"
-        say(f"{verb} on {len(learner.batches.rows):,} pictures ({learner.device}, {precision}).")
+        ranks = f"{learner.ranks.count} ranks, " * (learner.ranks.count > 1)
+        say(
+            f"{verb} on {len(learner.batches.rows):,} pictures ({ranks}{learner.device.type}, "
+            f"{precision}, width {learner.config.networks.width})."
+        )
         if text and not teaching and text.progress() < 0.5:
             say(
                 f"The text encoder stays as it is after its {text.taken:,} steps. A new run with "

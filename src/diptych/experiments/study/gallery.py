@@ -6,7 +6,7 @@ from diptych.experiments import figures
 from diptych.experiments.charts import code_maps
 from diptych.experiments.factors import colourings_of
 from diptych.experiments.report import Report
-from diptych.experiments.staging import clearest_cutout, stage
+from diptych.staging import clearest_cutout, stage
 from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import TITLES
 from diptych.networks.text import distinct_places

@@ -7,13 +7,15 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+_USUAL_SIZE = 0.42
+
 
 class Cutout(NamedTuple):
     subject: Image.Image
     """RGBA, cropped to the subject."""
 
     ground: Image.Image
-    clarity: float
+    clarity: float = 0.0
     """How plainly the subject stands out, to choose among pictures by."""
 
 
@@ -42,12 +44,12 @@ def clearest_cutout(pictures: Sequence[Image.Image]) -> Cutout:
     return max(cutouts, key=lambda found: found.clarity)
 
 
-def stage(cutout: Cutout, places: Sequence[tuple[float, float]], size: float = 0.42) -> Image.Image:
-    """The ground with a subject centred at each (x, y). All are in units of the picture's side."""
+def stage(cutout: Cutout, places: Sequence[tuple[float, ...]]) -> Image.Image:
+    """The ground with a subject at each (x, y), or (x, y, size), in units of the picture's side."""
     picture, side = cutout.ground.copy(), cutout.ground.width
-    scale = size * side / max(cutout.subject.size)
-    width, height = (max(1, round(length * scale)) for length in cutout.subject.size)
-    subject = cutout.subject.resize((width, height), Image.Resampling.LANCZOS)
-    for x, y in places:
+    for x, y, size in ((*place, _USUAL_SIZE)[:3] for place in places):
+        scale = size * side / max(cutout.subject.size)
+        width, height = (max(1, round(length * scale)) for length in cutout.subject.size)
+        subject = cutout.subject.resize((width, height), Image.Resampling.LANCZOS)
         picture.paste(subject, (round(x * side - width / 2), round(y * side - height / 2)), subject)
     return picture
