@@ -1,4 +1,4 @@
-"""Whether text sets a flower's colour, and a style picture its layout.
+"""Whether text sets a flower's colour, and a style picture its layout and its ground.
 
     python benchmarks/controls.py OXFORD_102_FOLDER [MODEL]
 
@@ -15,6 +15,14 @@ import diptych
 from diptych.data import open_dataset, prepare
 
 COLOURS = ("red", "orange", "yellow", "pink", "purple", "white")
+GROUNDS = {
+    "foliage": (40, 95, 40),
+    "lawn": (120, 160, 70),
+    "night": (12, 12, 14),
+    "soil": (105, 78, 55),
+    "stone": (140, 140, 135),
+    "sky": (110, 155, 215),
+}
 WORDINGS = (
     "{}",
     "a {} blossom",
@@ -59,8 +67,10 @@ def colour_accuracy(model: diptych.Model, samples: int = 10) -> dict[str, float]
     return shares
 
 
-def pasted_flowers(oxford: str, count: int) -> list[tuple[Image.Image, np.ndarray]]:
-    """Pictures of one to three round cuts of held-out flowers on foliage, each with its mask."""
+def pasted_flowers(
+    oxford: str, count: int, ground: str = "foliage"
+) -> list[tuple[Image.Image, np.ndarray]]:
+    """Pictures of one to three round cuts of held-out flowers on a ground, each with its mask."""
     data, random = prepare(open_dataset(oxford), 64), np.random.default_rng(0)
     middles = (
         Image.fromarray(p[8:56, 8:56]) for p in data.centre(random.permutation(data.rows("test")))
@@ -68,8 +78,8 @@ def pasted_flowers(oxford: str, count: int) -> list[tuple[Image.Image, np.ndarra
     flowers = (m for m in middles if max(mask.mean() for mask in colour_masks(m).values()) > 0.65)
     made = []
     for flower in itertools.islice(flowers, count):
-        leaves = np.array([40, 95, 40]) * random.uniform(0.5, 1.4, (10, 10, 1))
-        picture = Image.fromarray(leaves.astype(np.uint8)).resize((64, 64))
+        leaves = np.array(GROUNDS[ground]) * random.uniform(0.5, 1.4, (10, 10, 1))
+        picture = Image.fromarray(leaves.clip(0, 255).astype(np.uint8)).resize((64, 64))
         mask = np.zeros((64, 64), bool)
         for _ in range(1 + len(made) % 3):
             for _attempt in range(100):
@@ -96,11 +106,27 @@ def layout_overlap(model: diptych.Model, oxford: str, count: int = 60) -> dict[s
     return overlaps
 
 
+def ground_accuracy(model: diptych.Model, oxford: str, count: int = 10) -> dict[str, float]:
+    """For each ground, the share of pictures whose own ground is nearer to it than to the rest."""
+    shares, known = {}, np.array(list(GROUNDS.values()))
+    for index, ground in enumerate(GROUNDS):
+        styles, masks = zip(*pasted_flowers(oxford, count, ground), strict=True)
+        drawn = model.generate([f"a {colour} flower" for colour in COLOURS], style=styles)
+        found = [
+            np.median(np.asarray(picture.resize((64, 64)))[~mask], 0)
+            for picture, mask in zip(drawn, itertools.cycle(masks))
+        ]
+        nearest = np.linalg.norm(np.array(found)[:, None] - known, axis=2).argmin(1)
+        shares[ground] = float(np.mean(nearest == index))
+    return shares
+
+
 if __name__ == "__main__":
     judged = diptych.load(*sys.argv[2:3])
     for name, scores in (
         ("colour", colour_accuracy(judged)),
         ("layout IoU", layout_overlap(judged, sys.argv[1])),
+        ("ground", ground_accuracy(judged, sys.argv[1])),
     ):
         each = ", ".join(f"{colour} {score:.2f}" for colour, score in scores.items())
         print(f"{name}: {np.mean(list(scores.values())):.3f} ({each})")

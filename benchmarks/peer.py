@@ -42,7 +42,9 @@ class Denoiser(nn.Module):
     def __init__(self, tuning):
         super().__init__()
         self.patch, levels = tuning.patch, len(tuning.widths)
-        self.text = nn.Sequential(nn.LayerNorm(MiniLM.width), nn.Linear(MiniLM.width, 4 * tuning.widths[0]))
+        self.text = nn.Sequential(
+            nn.LayerNorm(MiniLM.width), nn.Linear(MiniLM.width, 4 * tuning.widths[0])
+        )
         self.unet = UNet2DModel(
             in_channels=3 * self.patch**2,
             out_channels=3 * self.patch**2,
@@ -119,7 +121,9 @@ class Peer:
         self.steps += 1
         keep = min(0.999, self.steps / (self.steps + 9))
         with torch.no_grad():
-            for mean, live in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            for mean, live in zip(
+                self.averaged.parameters(), self.network.parameters(), strict=True
+            ):
                 mean.lerp_(live, 1 - keep)
 
     def _embed(self, texts):

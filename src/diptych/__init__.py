@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from diptych.data import inspect
     from diptych.experiments.diagnosis import diagnose
     from diptych.experiments.study.launch import reproduce
+    from diptych.export import export_onnx
     from diptych.metrics.evaluation import evaluate
     from diptych.networks.base import Codes
     from diptych.pipeline import Model, load
@@ -23,6 +24,7 @@ _HOMES = {
     "Model": "pipeline",
     "diagnose": "experiments.diagnosis",
     "evaluate": "metrics.evaluation",
+    "export_onnx": "export",
     "inspect": "data",
     "load": "pipeline",
     "reproduce": "experiments.study.launch",
@@ -40,6 +42,7 @@ __all__ = [
     "__version__",
     "diagnose",
     "evaluate",
+    "export_onnx",
     "inspect",
     "load",
     "reproduce",

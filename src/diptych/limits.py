@@ -12,8 +12,14 @@ PICTURES_PER_CALL = 100_000
 PICTURES_PER_SHEET = 2_500
 """On one sheet or in one animation."""
 
+VARIETY = 2
+"""The factor on what is sampled. Past it, pictures fall apart."""
+
 PLACES = 64
 """Subjects placed in one picture."""
+
+UPLOAD_BYTES = 50_000_000
+"""In one picture that is given to the studio."""
 
 CAPTION_FILE_BYTES = 100_000
 """In the text file that holds one picture's captions."""

@@ -17,6 +17,7 @@ from diptych.storage import atomic
 Written = tuple[Path, dict]
 """Where a picture went, and what it was drawn from."""
 
+BLEND_FRAME_SECONDS = 0.12
 _OTHER_PICTURE_ENDINGS = {".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".heic"}
 
 
@@ -66,7 +67,7 @@ class Output:
         if self.kind == "sheet":
             save_png(make_sheet(listed, rows, columns), self.path)
         else:
-            _save_animation(listed, self.path, frame_seconds)
+            save_animation(listed, self.path, frame_seconds)
         return [(self.path, picture.info) for picture in listed]
 
 
@@ -79,7 +80,7 @@ def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
         picture.save(partial, "PNG", pnginfo=notes, compress_level=3)
 
 
-def _save_animation(frames: Sequence[Image.Image], path: Path, seconds: float) -> None:
+def save_animation(frames: Sequence[Image.Image], path: Path, seconds: float) -> None:
     first, *rest = frames
     with atomic(path) as partial:
         first.save(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from diptych import limits
 from diptych.errors import UsageError
 
-_SMALLEST = 0.1
+SMALLEST = 0.1
 _EXAMPLE = "as in 0.3,0.6,0.4: across from the left, down from the top, and the subject's width"
 
 
@@ -19,6 +19,9 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return ",".join(map(repr, self))
+
+
+Places = str | Sequence[float] | Sequence[str | Sequence[float]]
 
 
 def read_places(given: Any) -> list[Place]:
@@ -38,9 +41,9 @@ def _read(given: Any) -> Place:
         place = Place(*map(float, parts))
     except (TypeError, ValueError):
         raise UsageError(f"The place {given!r} is not X,Y,SIZE. Write it {_EXAMPLE}.") from None
-    if not (0 <= place.x <= 1 and 0 <= place.y <= 1 and _SMALLEST <= place.size <= 1):
+    if not (0 <= place.x <= 1 and 0 <= place.y <= 1 and SMALLEST <= place.size <= 1):
         raise UsageError(
-            f"The place {place} is out of range: X and Y go from 0 to 1, and SIZE from {_SMALLEST} "
+            f"The place {place} is out of range: X and Y go from 0 to 1, and SIZE from {SMALLEST} "
             f"to 1. They are shares of the picture's side, {_EXAMPLE}."
         )
     return place

@@ -4,16 +4,43 @@ A model's subject is whatever changes with the content. So drawing one style wit
 tells subject from ground, on any data and with no segmentation network.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 
 import numpy as np
+import torch
 from PIL import Image
 from scipy import ndimage
+from torch import Tensor
 
+from diptych.engine import CONTENT_NOISE, Engine, noise
 from diptych.places import Place
 from diptych.staging import Cutout, stage
 
-_SIDE = 64
+_SIDE, _PROBES, _AT_ONCE = 64, 4, 256
+
+
+class Placer:
+    """It takes the look of a subject from the plainest of some sampled `styles`."""
+
+    def __init__(self, engine: Engine, styles: Tensor) -> None:
+        self.engine = engine
+        self.probes = noise(range(_PROBES), CONTENT_NOISE, engine.networks.content_size)
+        self.subject = plainest_subject(list(self._drawings(styles)))
+
+    def moved(self, styles: Tensor, places: Sequence[Place]) -> Tensor:
+        """Each of the (N, S) styles, with its subjects in `places` and nowhere else."""
+        staged_styles = [
+            self.engine.infer([staged(self.subject, d, places) for d in self._drawings(some)]).style
+            for some in styles.split(_AT_ONCE)
+        ]
+        return torch.cat(staged_styles)
+
+    def _drawings(self, styles: Tensor) -> Iterator[list[Image.Image]]:
+        """Of each style, with each probe as its content."""
+        pairs = list(product(range(len(styles)), range(_PROBES)))
+        pictures = self.engine.draw(styles, self.probes, pairs)
+        return (list(islice(pictures, _PROBES)) for _ in styles)
 
 
 def subject_mask(drawings: Sequence[Image.Image]) -> np.ndarray:

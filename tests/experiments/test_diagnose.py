@@ -12,8 +12,8 @@ import diptych
 from diptych.data import garden, open_dataset, prepare
 from diptych.experiments import factors, probes
 from diptych.experiments.judge import train_judge
-from diptych.staging import cut_out, stage
 from diptych.metrics.variation import measure_variation
+from diptych.staging import cut_out, stage
 
 PROMPTS = [f"a {colour} flower" for colour in ("red", "yellow", "purple", "white")]
 

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from diptych.networks.catalogue import build_networks
-from diptych.networks.char_cnn_rnn import CharCnnRnn, one_hot
+from diptych.networks.char_cnn_rnn import CharCnnRnn, one_hot, slots_of
 from diptych.networks.paper import HdganNetworks
 from diptych.networks.paper.critics import TextCritic
 from diptych.networks.paper.distributions import Bernoulli, Gaussian
@@ -83,7 +83,7 @@ def test_both_kinds_of_content_are_binary_under_the_bernoulli_constraint():
 
 
 def test_characters_take_reeds_slots():
-    (characters,) = one_hot(["Ab-é z"], CPU)
+    (characters,) = one_hot(slots_of(["Ab-é z"]))
     assert characters.shape == (70, 201)
     slots, places = characters.nonzero().T
     assert dict(zip(places.tolist(), (slots + 1).tolist(), strict=True)) == {
@@ -96,7 +96,7 @@ def test_characters_take_reeds_slots():
 
 
 def test_the_char_cnn_rnn_has_reeds_shapes():
-    encoder, x, shapes = CharCnnRnn(512), one_hot(["a bird"], CPU), []
+    encoder, x, shapes = CharCnnRnn(512), one_hot(slots_of(["a bird"])), []
     for layer in encoder.convolutions:
         x = layer(x)
         shapes += [tuple(x.shape[1:])] * isinstance(layer, nn.MaxPool1d)

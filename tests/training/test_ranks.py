@@ -47,7 +47,9 @@ def torchrun(*arguments, cwd=None):
 
 
 def command(data, out, *more):
-    return torchrun("-m", "diptych", "train", data, "--out", out, "--device=cpu", *TINY_FLAGS, *more)
+    return torchrun(
+        "-m", "diptych", "train", data, "--out", out, "--device=cpu", *TINY_FLAGS, *more
+    )
 
 
 def in_python(folder, **options):

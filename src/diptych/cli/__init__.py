@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from diptych.cli import data, drawing, scores, training
+from diptych.cli import data, drawing, scores, serving, training
 from diptych.errors import DiptychError, UsageError
 from diptych.progress import say
 from diptych.version import __version__
@@ -26,6 +26,8 @@ from diptych.version import __version__
         scores.evaluate,
         scores.diagnose,
         scores.reproduce,
+        serving.studio,
+        serving.export,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from click import Choice, IntRange, argument, command, option
+from click import Choice, FloatRange, IntRange, argument, command, option
 
 import diptych
+from diptych import limits
 from diptych.cli.shared import device_option, json_option, model_option, path, report, seed_option
 from diptych.errors import UsageError
+from diptych.places import read_places
 from diptych.prompts import check_request, read_embeddings, read_prompts
 
 if TYPE_CHECKING:
@@ -45,6 +47,19 @@ _pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICT
     type=Choice(["style", "content"], case_sensitive=False),
     help="Hold this code still while the other varies.",
 )
+@option("--style-seed", type=IntRange(0), help="Where the sampled styles start, if not at --seed.")
+@option(
+    "--variety",
+    type=FloatRange(0, limits.VARIETY),
+    default=1.0,
+    help="The factor on all that is sampled. Less gives plainer pictures. By default 1.",
+)
+@option(
+    "--place",
+    multiple=True,
+    metavar="X,Y,SIZE",
+    help="Draw a subject there, in shares of the side from the top left. Repeatable.",
+)
 @_out_option
 @device_option
 @json_option
@@ -57,10 +72,11 @@ def generate(
     content: Names,
     n: int,
     seed: int,
-    fix: Any,
+    place: Names,
     out: Path,
     device: str | None,
     as_json: bool,
+    **sampling: Any,
 ) -> None:
     """Draw pictures from prompts, laid out like style pictures.
 
@@ -77,9 +93,10 @@ def generate(
             )
     prompts: list[Any] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
+    places = read_places(place)
     output = Output(out, check_request(prompts, len(content), len(style), n), style + content)
     pictures = diptych.load(model, device=device).stream(
-        prompts, style=style, content=content, n=n, seed=seed, fix=fix
+        prompts, style=style, content=content, n=n, seed=seed, place=places, **sampling
     )
     rows = [*map(text_label, prompts), *map(file_label, content)]
     _report(output.write(pictures, rows, sample_labels(style, n, seed)), out, as_json)
@@ -140,7 +157,7 @@ def interpolate(
 
     The content moves down the rows, and the style along them. In a GIF, both move together.
     """
-    from diptych.outputs import Output, output_kind
+    from diptych.outputs import BLEND_FRAME_SECONDS, Output, output_kind
     from diptych.sheets import Label, blend_labels
 
     grid = prompt is None and output_kind(out) != "animation"
@@ -150,7 +167,7 @@ def interpolate(
     )
     rows, columns = (blend_labels(code, source, target, steps) for code in ("content", "style"))
     rows = rows if prompt is None else [Label(prompt)]
-    _report(output.write(drawn, rows, columns, frame_seconds=0.12), out, as_json)
+    _report(output.write(drawn, rows, columns, BLEND_FRAME_SECONDS), out, as_json)
 
 
 def _report(written: "list[Written]", out: Path, as_json: bool) -> None:

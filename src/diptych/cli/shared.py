@@ -63,4 +63,6 @@ def data_options(settings: Settings) -> DataOptions:
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:
     """Print a command's result."""
-    print(json.dumps(document, indent=2) if as_json else "\n".join(map(printable, lines)))
+    print(
+        json.dumps(document, indent=2) if as_json else "\n".join(map(printable, lines)), flush=True
+    )

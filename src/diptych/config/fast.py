@@ -25,6 +25,7 @@ class FastLossConfig:
     """Weights of the losses on the generator and the encoders (`docs/method.md`)."""
 
     adversarial: float = within(1.0, 0.0)
+    detail: float = within(0.5, 0.0)
     dual: float = within(0.1, 0.0)
     cycle_features: float = within(3.0, 0.0)
     cycle_pixels: float = within(3.0, 0.0)
@@ -37,8 +38,8 @@ class FastLossConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class FastTrainConfig(TrainConfig):
-    generator_rate: float = within(1.5e-3, 0.0)
-    encoder_rate: float = within(4.5e-4, 0.0)
+    generator_rate: float = within(3e-3, 0.0)
+    encoder_rate: float = within(1e-3, 0.0)
     discriminator_rate: float = within(2e-3, 0.0)
 
     align_steps: int = within(150, 0)

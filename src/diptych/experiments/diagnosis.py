@@ -13,7 +13,6 @@ from diptych.experiments import figures, probes
 from diptych.experiments.charts import code_maps
 from diptych.experiments.factors import FactorJudge, colourings_of
 from diptych.experiments.report import Report
-from diptych.staging import clearest_cutout, stage
 from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.variation import measure_variation, within_captions
 from diptych.networks.base import Codes
@@ -21,6 +20,7 @@ from diptych.networks.text import distinct_texts, texts_of
 from diptych.pipeline import Model, as_model
 from diptych.progress import track
 from diptych.sheets import text_label
+from diptych.staging import clearest_cutout, stage
 from diptych.storage import write_json
 
 _FEWEST, _MOST = 10, 1_000

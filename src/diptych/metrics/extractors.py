@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from diptych.devices import true_float32
 from diptych.errors import ModelError, UsageError
 from diptych.hub import fetch
-from diptych.networks.backbone import Backbone, imagenet_input
+from diptych.networks.backbone import Backbone, ImagenetInput
 from diptych.networks.minilm import load_tokenizer
 from diptych.networks.pretrained import identity, load_weights
 from diptych.pixels import to_tensor
@@ -118,10 +118,11 @@ class Dino(Extractor):
     def __init__(self, device: torch.device) -> None:
         super().__init__(device)
         self.network, self.identity = _load_transformer(self.repo, device)
+        self.standardise = ImagenetInput(device)
 
     def _features(self, pictures: Tensor) -> Tensor:
         enlarged = F.interpolate(pictures, size=224, mode="bicubic").clamp(-1, 1)
-        return self.network(imagenet_input(enlarged)).pooler_output
+        return self.network(self.standardise(enlarged)).pooler_output
 
 
 class Likeness(Extractor):
@@ -197,6 +198,8 @@ def classifier_named(name: str) -> type[Classifier]:
 
 def _load_transformer(repo: str, device: torch.device) -> tuple[Any, dict[str, str]]:
     from transformers import AutoModel
+    from transformers.utils.logging import disable_progress_bar
 
+    disable_progress_bar()
     found = identity(repo, load_weights(repo, lambda name: True))
     return AutoModel.from_pretrained(fetch(repo, "config.json").parent).eval().to(device), found

@@ -4,8 +4,6 @@ It runs straight from the published weights, with batch norm folded in. Importin
 take longer than all the rest of a `generate` command; a test holds this to timm's result.
 """
 
-from functools import cache
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -18,17 +16,16 @@ CHANNELS = (64, 128, 256)
 """Of the first three maps, which are 16, 8 and 4 wide for a 64 px picture."""
 
 
-def imagenet_input(pictures: Tensor) -> Tensor:
-    """Pictures in [-1, 1], standardised by ImageNet's mean and deviation."""
-    scale, shift = _imagenet_affine(pictures.device)
-    return pictures * scale + shift
+class ImagenetInput:
+    """Standardises pictures in [-1, 1] by ImageNet's mean and deviation."""
 
+    def __init__(self, device: torch.device) -> None:
+        figures = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)
+        mean, deviation = figures[..., None, None]
+        self.scale, self.shift = 0.5 / deviation, (0.5 - mean) / deviation
 
-@cache
-def _imagenet_affine(device: torch.device) -> tuple[Tensor, Tensor]:
-    figures = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)
-    mean, deviation = figures[..., None, None]
-    return 0.5 / deviation, (0.5 - mean) / deviation
+    def __call__(self, pictures: Tensor) -> Tensor:
+        return pictures * self.scale + self.shift
 
 
 class Backbone:
@@ -38,6 +35,7 @@ class Backbone:
         self.stages = [f"layer{stage + 1}" for stage in range(stages)]
         weights = load_weights(REPO, lambda name: name.startswith(("conv1", "bn1", *self.stages)))
         self.identity = identity(REPO, weights)
+        self.standardise = ImagenetInput(device)
         self.filters: dict[str, tuple[Tensor, Tensor]] = {}
         for key, weight in weights.items():
             if weight.ndim == 4:
@@ -55,7 +53,7 @@ class Backbone:
 
     def __call__(self, pictures: Tensor) -> list[Tensor]:
         """The map after each stage, at a quarter, an eighth, ... of the pictures' size."""
-        x = self._convolve("conv1", imagenet_input(pictures), 2)
+        x = self._convolve("conv1", self.standardise(pictures), 2)
         x = F.max_pool2d(x, 3, 2, 1).relu()
         maps = []
         for stage in self.stages:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 import torch.nn.functional as F
+from tokenizers import Regex, Tokenizer, models, normalizers
 from torch import Tensor, nn
 
 from diptych.config.paper import FULL_WIDTH
@@ -24,14 +25,19 @@ def unknown_characters(text: str) -> str:
     return "".join(c for c in _plain(text) if c not in _SLOTS)
 
 
-def one_hot(texts: Sequence[str], device: torch.device) -> Tensor:
-    """(B, 70, 201), all zero for padding and unknown characters."""
+def slots_of(texts: Sequence[str]) -> Tensor:
+    """(B, 201), on the CPU."""
     slots = np.zeros((len(texts), LENGTH), np.int64)
     for row, text in zip(slots, texts, strict=True):
         kept = _plain(text)[:LENGTH]
         row[: len(kept)] = [_SLOTS.get(character, 0) for character in kept]
-    rows = torch.eye(1 + len(ALPHABET), device=device)[:, 1:]
-    return F.embedding(torch.from_numpy(slots).to(device), rows).transpose(1, 2)
+    return torch.from_numpy(slots)
+
+
+def one_hot(slots: Tensor) -> Tensor:
+    """(B, 70, 201), all zero for padding and unknown characters."""
+    rows = torch.eye(1 + len(ALPHABET), device=slots.device)[:, 1:]
+    return F.embedding(slots, rows).transpose(1, 2)
 
 
 def _plain(text: str) -> str:
@@ -63,13 +69,32 @@ class CharCnnRnn(nn.Module):
 
     def embed(self, texts: Sequence[Text]) -> Tensor:
         """φ, as (B, 1024), with gradients."""
-        characters = one_hot(require_strings(texts), self.head.weight.device)
-        steps, _ = self.rnn(self.convolutions(characters).transpose(1, 2))
+        return self._embed(slots_of(require_strings(texts)).to(self.head.weight.device))
+
+    def _embed(self, slots: Tensor) -> Tensor:
+        steps, _ = self.rnn(self.convolutions(one_hot(slots)).transpose(1, 2))
         return self.head(steps.mean(1)).float()
 
     @torch.no_grad()
     def forward(self, texts: Sequence[Text]) -> Tokens:
         return whole_texts(self.embed(texts))
+
+    def batch_tokenizer(self) -> Tokenizer:
+        """`slots_of`, in a form that other programs can load."""
+        tokenizer = Tokenizer(models.BPE({"[0]": 0} | _SLOTS, [], unk_token="[0]"))
+        spaces = normalizers.Replace(Regex(r"\s+"), " ")
+        tokenizer.normalizer = normalizers.Sequence(
+            [normalizers.Lowercase(), spaces, normalizers.Strip()]
+        )
+        tokenizer.enable_truncation(LENGTH)
+        tokenizer.enable_padding(length=LENGTH)
+        return tokenizer
+
+    def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
+        return whole_texts(self._embed((ids * mask).view(-1, LENGTH)))
+
+    def length(self, text: Text) -> int:
+        return 1
 
     def unread(self, text: Text) -> str:
         return unknown_characters(text) + _plain(text)[LENGTH:] if isinstance(text, str) else ""

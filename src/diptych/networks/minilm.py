@@ -59,28 +59,32 @@ class MiniLM:
         self.tokenizer = load_tokenizer(repo)
 
     def __call__(self, texts: Sequence[Text]) -> Tokens:
-        rows = [self.tokenizer.encode(text).ids for text in require_strings(texts)]
-        mask = _mask(rows)
-        return Tokens(self._features(rows, mask.shape[1]), mask.to(self.device))
+        rows = [row.ids for row in self.tokenizer.encode_batch_fast(require_strings(texts))]
+        lengths = torch.tensor([len(row) for row in rows])
+        mask = torch.arange(int(lengths.max())) < lengths[:, None]
+        ids = torch.tensor([row + [0] * (mask.shape[1] - len(row)) for row in rows])
+        ids, mask = ids.to(self.device), mask.to(self.device)
+        at_once = max(1, self._MOST_AT_ONCE // mask.shape[1])
+        parts = map(self.read_ids, ids.split(at_once), mask.split(at_once))
+        return Tokens(torch.cat([part.features for part in parts]), mask)
 
-    def _features(self, rows: list[list[int]], length: int) -> Tensor:
-        """(B, length, width) for rows of token ids. Long texts are read a few at a time."""
-        mask, half = _mask(rows), len(rows) // 2
-        if half and mask.numel() > self._MOST_AT_ONCE:
-            return torch.cat([self._features(part, length) for part in (rows[:half], rows[half:])])
-        places = mask.flatten().nonzero().squeeze(1).to(self.device)
-        ids = torch.tensor([token for row in rows for token in row], device=self.device)
-        mask = mask.to(self.device)
+    def batch_tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self.tokenizer.to_str())
+        tokenizer.enable_padding()
+        return tokenizer
+
+    def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
+        mask = mask.bool()
+        rows, columns = mask.nonzero().unbind(1)
+        places = rows * mask.shape[1] + columns
 
         def pad(packed: Tensor) -> Tensor:
             padded = packed.new_zeros(mask.numel(), packed.shape[1])
             return padded.index_copy_(0, places, packed).unflatten(0, mask.shape)
 
         x = (
-            self.weights["embeddings.word_embeddings.weight"][ids]
-            + self.weights["embeddings.position_embeddings.weight"][
-                places % mask.shape[1] % self._WINDOW
-            ]
+            self.weights["embeddings.word_embeddings.weight"][ids.flatten()[places]]
+            + self.weights["embeddings.position_embeddings.weight"][columns % self._WINDOW]
             + self.weights["embeddings.token_type_embeddings.weight"][0]
         )
         x = self._norm("embeddings.", x)
@@ -97,7 +101,10 @@ class MiniLM:
             x = self._norm(f"{layer}attention.output.", x)
             hidden = F.gelu(self._linear(f"{layer}intermediate.dense", x))
             x = self._norm(f"{layer}output.", x + self._linear(f"{layer}output.dense", hidden))
-        return F.pad(pad(x), (0, 0, 0, length - mask.shape[1]))
+        return Tokens(pad(x), mask)
+
+    def length(self, text: Text) -> int:
+        return len(self.tokenizer.encode(*require_strings([text])))
 
     def unread(self, text: Text) -> str:
         return unread_part(self.tokenizer, text) if isinstance(text, str) else ""
@@ -108,8 +115,3 @@ class MiniLM:
     def _norm(self, prefix: str, x: Tensor) -> Tensor:
         scale, shift = (self.weights[f"{prefix}LayerNorm.{part}"] for part in ("weight", "bias"))
         return F.layer_norm(x, (self.width,), scale, shift, eps=1e-12)
-
-
-def _mask(rows: list[list[int]]) -> Tensor:
-    lengths = torch.tensor([len(row) for row in rows])
-    return torch.arange(int(lengths.max())) < lengths[:, None]

@@ -5,6 +5,8 @@ from typing import Protocol
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
+from torch import Tensor
 
 from diptych.config import Config, TextConfig
 from diptych.config.common import EncoderName
@@ -23,6 +25,15 @@ class TextEncoder(Protocol):
     identity: dict[str, str]
 
     def __call__(self, texts: Sequence[Text]) -> Tokens: ...
+
+    def batch_tokenizer(self) -> Tokenizer | None:
+        """What gives `read_ids` its arguments, or None for an encoder that reads no text."""
+
+    def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
+        """From (B, T) token ids, and a mask that is zero where they are padding."""
+
+    def length(self, text: Text) -> int:
+        """The tokens that `text` takes up in a batch."""
 
     def unread(self, text: Text) -> str:
         """The part of `text` that means nothing to this encoder."""
@@ -75,8 +86,13 @@ def distinct_places(texts: Sequence[Text]) -> list[int]:
     """Where each different text first stands."""
     places: dict[str | bytes, int] = {}
     for place, text in enumerate(texts):
-        places.setdefault(text if isinstance(text, str) else text.tobytes(), place)
+        places.setdefault(key_of(text), place)
     return list(places.values())
+
+
+def key_of(text: Text) -> str | bytes:
+    """Equal for equal texts."""
+    return text if isinstance(text, str) else np.asarray(text).tobytes()
 
 
 class ReadyEmbeddings:
@@ -103,6 +119,15 @@ class ReadyEmbeddings:
                     f"{self.width} finite numbers. Use the encoder that made those of its data."
                 )
         return whole_texts(torch.as_tensor(np.array(texts, np.float32), device=self.device))
+
+    def batch_tokenizer(self) -> None:
+        return None
+
+    def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
+        raise NotImplementedError
+
+    def length(self, text: Text) -> int:
+        return 1
 
     def unread(self, text: Text) -> str:
         return ""

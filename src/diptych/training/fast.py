@@ -1,17 +1,16 @@
 """The `fast` recipe's objective. `docs/method.md` explains each term."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.func import functional_call
-from torch.nn.utils import parametrize
 
 from diptych.config.fast import FastConfig
 from diptych.networks.base import Codes
 from diptych.networks.fast import FastNetworks
-from diptych.networks.fast.critics import Critics, LeakReader
+from diptych.networks.fast.critics import Critics, DetailCritic, LeakReader
 from diptych.networks.fast.encoders import Seen
 from diptych.progress import track
 from diptych.training.batches import Batches
@@ -24,6 +23,7 @@ from diptych.training.losses import (
     precision_gain,
     root_mean_square,
 )
+from diptych.training.muon import MuonAdam, groups
 from diptych.training.recipe import Recipe, Update
 
 _WARM_UP_STEPS = 30
@@ -32,6 +32,7 @@ _RECENT_STYLES, _RECENT_CONTENTS = 2048, 256
 _REFIT_EVERY = 16
 _ALIGN_BATCH, _ALIGN_BATCHES, _ALIGN_TOKENS = 64, 24, 200_000
 _ALIGN_RATE, _PRIOR_RATE = 2e-3, 2e-3
+_ZOOM, _ZOOMED_SHARE = 3 / 8, 1 / 4
 
 
 class FastRecipe(Recipe):
@@ -46,6 +47,7 @@ class FastRecipe(Recipe):
         super().__init__()
         self.config, self.networks = config, networks
         self.critics = Critics(config.networks, config.size, networks.style_size)
+        self.detail_critic = DetailCritic(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
         self.register_buffer("recent_styles", torch.randn(_RECENT_STYLES, networks.style_size))
         self.register_buffer(
@@ -54,16 +56,18 @@ class FastRecipe(Recipe):
         self.to(device).to(memory_format=torch.channels_last)
 
         rates = config.train
-        encoders = (networks.style_encoder, networks.content_encoder, networks.text_head)
+        drawing, judging = rates.generator_rate, rates.discriminator_rate
+        inferring, heads = rates.encoder_rate, [networks.content_encoder, networks.text_head]
         self.optimisers = {
-            "critics": _adam(
-                0.0, _group([self.critics, self.leak_reader], rates.discriminator_rate)
+            "critics": MuonAdam(
+                *groups([self.critics, self.detail_critic], (judging, 0.0), (judging, 0.0)),
+                _group([self.leak_reader], judging, 0.0),
             ),
-            "networks": _adam(
-                0.5,
-                _group([networks.generator], rates.generator_rate),
-                _group(encoders, rates.encoder_rate),
-                _group([networks.prior], _PRIOR_RATE) | {"betas": (0.9, 0.99)},
+            "networks": MuonAdam(
+                *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5)),
+                *groups([networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5)),
+                *groups([networks.prior], (_PRIOR_RATE / 2, 0.9), (_PRIOR_RATE, 0.9)),
+                _group(heads, inferring / 2, 0.5),
             ),
         }
 
@@ -84,7 +88,7 @@ class FastRecipe(Recipe):
         networks.fit_scales(maps[:4], tokens[:4])
 
         seen = [networks.see(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)]
-        heads = _adam(0.9, _group([networks.content_encoder, networks.text_head], _ALIGN_RATE))
+        heads = MuonAdam(_group([networks.content_encoder, networks.text_head], _ALIGN_RATE, 0.9))
         for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
             said = networks.read(tokens[step % count])
@@ -104,20 +108,23 @@ class FastRecipe(Recipe):
         noisy = self._with_noise(asked)
         fake = networks.see(networks.decode(*noisy))
         real_codes, fake_codes = torch.cat(self._with_noise(inferred), 1), torch.cat(noisy, 1)
-        with parametrize.cached():
-            on_real = self.critics(real, real_codes)
-            on_fake = self.critics(fake, fake_codes.detach())
+        on_real, on_fake = self.critics(real, real_codes), self.critics(fake, fake_codes.detach())
+        real_detail, fake_detail = (
+            self.detail_critic(networks.see(_close_ups(seen.pictures))) for seen in (real, fake)
+        )
         real_scores, fake_scores = on_real.given(said.detach()), on_fake.given(captions)
         guess = self.leak_reader(style)
 
         critic_terms = {
             "critic": hinge(real_scores, fake_scores),
+            "detail_critic": hinge(real_detail, fake_detail),
             "mismatch_critic": mismatch(on_real.given, said.detach()),
             "joint_critic": hinge(on_real.joint, on_fake.joint),
             "leak_reader": F.mse_loss(guess, said.detach()),
         }
         terms = self._cycles(real, fake, Codes(asked.style.detach(), captions)) | {
             "adversarial": -fake_scores.mean(),
+            "detail": -fake_detail.mean(),
             "dual": hinge(on_fake.joint, on_real.joint),
             "alignment": alignment(inferred.content, said),
             "leak": F.mse_loss(guess, said.detach().mean(0).expand_as(guess)),
@@ -182,6 +189,17 @@ def _mix(networks: FastNetworks, inferred: Codes, said: Tensor) -> tuple[Codes, 
     return Codes(torch.cat([inferred.style[:half], others]), content), captions
 
 
+def _close_ups(pictures: Tensor) -> Tensor:
+    """A random square out of each of the last pictures, enlarged to 64 px."""
+    size, count = pictures.shape[-1], max(1, int(_ZOOMED_SHARE * len(pictures)))
+    side = min(int(_ZOOM * size), 64)
+    corners = torch.randint(size - side + 1, (2, count, 1), device=pictures.device)
+    rows, columns = corners + torch.arange(side, device=pictures.device)
+    which = torch.arange(-count, 0, device=pictures.device)[:, None, None]
+    squares = pictures.permute(0, 2, 3, 1)[which, rows[:, :, None], columns[:, None]]
+    return F.interpolate(squares.permute(0, 3, 1, 2), size=64, mode="bilinear")
+
+
 def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:
     """Acts only once the styles of a batch crowd into a few directions, as when all they tell is
     the ground's colour. The floors lie above what photographs reach unaided."""
@@ -201,9 +219,7 @@ def _held_fixed(encoder: nn.Module, seen: Seen) -> Tensor:
     return functional_call(encoder, weights, (seen,))
 
 
-def _group(modules: Iterable[nn.Module], rate: float) -> dict:
-    return {"params": [p for module in modules for p in module.parameters()], "lr": rate}
-
-
-def _adam(momentum: float, *groups: dict) -> torch.optim.Adam:
-    return torch.optim.Adam(groups, betas=(momentum, 0.99), fused=True)
+def _group(modules: list[nn.Module], rate: float, momentum: float) -> dict:
+    """All the weights of `modules`, for Adam."""
+    weights = [weight for module in modules for weight in module.parameters()]
+    return {"params": weights, "lr": rate, "betas": (momentum, 0.99)}

@@ -8,6 +8,7 @@ import io
 import json
 import os
 import time
+from collections import defaultdict
 from typing import Any
 
 from PIL import Image
@@ -16,6 +17,17 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from diptych.outputs import save_png
 from diptych.training.run_folder import RunFolder
+
+
+def read_curves(run: RunFolder, points: int) -> list[tuple[str, int, float]]:
+    """The (name, step, value) of what is logged so far, thinned to about `points` for each name."""
+    curves = defaultdict(list)
+    for line in run.log.read_bytes().split(b"\n")[:-1] if run.log.exists() else []:
+        values = json.loads(line)
+        step = values.pop("step")
+        for name, value in values.items():
+            curves[name].append((name, step, value))
+    return [row for rows in curves.values() for row in rows[:: -(len(rows) // points + 1)][::-1]]
 
 
 class Log:

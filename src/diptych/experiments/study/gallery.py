@@ -6,12 +6,12 @@ from diptych.experiments import figures
 from diptych.experiments.charts import code_maps
 from diptych.experiments.factors import colourings_of
 from diptych.experiments.report import Report
-from diptych.staging import clearest_cutout, stage
 from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import TITLES
 from diptych.networks.text import distinct_places
 from diptych.pipeline import Model
 from diptych.sheets import Label, make_sheet, text_label
+from diptych.staging import clearest_cutout, stage
 
 _ENCODERS = ("bernoulli", "paper", "fast")
 """The paper draws Figs 12 to 18 with the first. The others are there to compare with."""

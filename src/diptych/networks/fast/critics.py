@@ -5,7 +5,6 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils.parametrizations import spectral_norm
 
 from diptych.config.fast import FastNetworkConfig
 from diptych.networks.backbone import CHANNELS
@@ -13,16 +12,42 @@ from diptych.networks.fast.encoders import Seen
 from diptych.networks.fast.layers import activation, conv, mlp, split_style
 
 
+def _trunk(channels: list[int], strides: list[int]) -> nn.Sequential:
+    trunk = nn.Sequential()
+    for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
+        trunk.extend([conv(inputs, outputs, stride), activation()])
+    return trunk
+
+
+def _map_trunks(width: int) -> list[nn.Sequential]:
+    """For each frozen map, the layers that take it to 4×4 patches."""
+    return [
+        _trunk([CHANNELS[0], width * 3 // 4, width], [2, 2]),
+        _trunk([CHANNELS[1], width, width], [2, 1]),
+        _trunk([CHANNELS[2], width, width], [1, 1]),
+    ]
+
+
+class Tiles(nn.Conv2d):
+    """Cuts a picture into 16×16 tiles. The cuts move at random, or they would be drawn in."""
+
+    def __init__(self, size: int, outputs: int) -> None:
+        super().__init__(3, outputs, size // 16, size // 16)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        shifts = torch.randint(self.stride[0], (2,)).tolist()
+        return super().forward(
+            pictures.permute(0, 2, 3, 1).roll(shifts, (1, 2)).permute(0, 3, 1, 2)
+        )
+
+
 class PatchCritic(nn.Module):
     """Scores 4×4 patches. D_x and D_x,φ share all weights but the projection of the content."""
 
-    def __init__(self, channels: list[int], strides: list[int], content_size: int) -> None:
+    def __init__(self, trunk: nn.Module, width: int, content_size: int) -> None:
         super().__init__()
-        self.trunk = nn.Sequential()
-        for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
-            self.trunk.extend([spectral_norm(conv(inputs, outputs, stride)), activation()])
-        self.score = spectral_norm(nn.Linear(channels[-1], 1))
-        self.projection = nn.Linear(channels[-1], content_size, bias=False)
+        self.trunk, self.score = trunk, nn.Linear(width, 1)
+        self.projection = nn.Linear(width, content_size, bias=False)
         nn.init.uniform_(self.projection.weight, -(content_size**-0.5), content_size**-0.5)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -54,25 +79,17 @@ class Critics(nn.Module):
     def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
         super().__init__()
         width, content_size = config.width, config.content_size
-        halvings = (size // 4).bit_length() - 1
-        pixels = [3, *(max(width >> max(k - 1, 0), 16) for k in reversed(range(halvings)))]
+        pixels = nn.Sequential(
+            Tiles(size, width // 2),
+            activation(),
+            *_trunk([width // 2, width * 3 // 4, width], [2, 2]),
+        )
         self.patches = nn.ModuleList(
-            PatchCritic(channels, strides, content_size)
-            for channels, strides in [
-                (pixels, [2] * halvings),
-                ([CHANNELS[0], width * 3 // 4, width], [2, 2]),
-                ([CHANNELS[1], width, width], [2, 1]),
-                ([CHANNELS[2], width, width], [1, 1]),
-            ]
+            PatchCritic(trunk, width, content_size) for trunk in (pixels, *_map_trunks(width))
         )
-        self.picture_side = spectral_norm(nn.Linear(16 * width, width))
-        self.code_side = spectral_norm(nn.Linear(style_size + content_size, width))
-        self.joint = nn.Sequential(
-            activation(),
-            spectral_norm(nn.Linear(3 * width, 2 * width)),
-            activation(),
-            spectral_norm(nn.Linear(2 * width, 1)),
-        )
+        self.picture_side = nn.Linear(16 * width, width)
+        self.code_side = nn.Linear(style_size + content_size, width)
+        self.joint = nn.Sequential(activation(), mlp(3 * width, 2 * width, 1))
 
     def forward(self, seen: Seen, codes: Tensor) -> Judgement:
         judged = [critic(x) for critic, x in zip(self.patches, seen, strict=True)]
@@ -80,6 +97,21 @@ class Critics(nn.Module):
         u, v = self.picture_side(features[-1].flatten(1)), self.code_side(codes)
         joint = self.joint(torch.cat([u, v, u * v], 1))
         return Judgement(torch.cat(scores, 1).float(), torch.cat(shown, 1).float(), joint.float())
+
+
+class DetailCritic(nn.Module):
+    """Scores close-ups by their frozen maps. In a whole picture, texture is too fine for those."""
+
+    def __init__(self, config: FastNetworkConfig) -> None:
+        super().__init__()
+        self.heads = nn.ModuleList(
+            trunk.append(nn.Conv2d(config.width, 1, 1)) for trunk in _map_trunks(config.width)
+        )
+
+    def forward(self, seen: Seen) -> Tensor:
+        """(B, P) scores."""
+        scores = [head(x).flatten(1) for head, x in zip(self.heads, seen[1:], strict=True)]
+        return torch.cat(scores, 1).float()
 
 
 class LeakReader(nn.Module):

@@ -22,7 +22,7 @@ class Block(nn.Module):
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         x = upsampling_conv(x, self.conv.weight) if self.upsample else self.conv(x)
         scale, shift = self.modulation(w)[:, :, None, None].chunk(2, 1)
-        return F.leaky_relu(self.norm(x) * (1 + scale) + shift, 0.2, inplace=True)
+        return F.leaky_relu(torch.addcmul(shift, self.norm(x), 1 + scale), 0.2, inplace=True)
 
 
 def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
@@ -34,6 +34,8 @@ def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
 
 class Generator(nn.Module):
     """Style and content each lay out an 8×8 map; both steer every block through w."""
+
+    notch: Tensor
 
     def __init__(self, config: FastNetworkConfig, size: int) -> None:
         super().__init__()
@@ -59,6 +61,7 @@ class Generator(nn.Module):
         with torch.no_grad():  # four equal sub-pixel filters start free of a checkerboard
             for parameter in self.to_pixels.parameters():
                 parameter.copy_(parameter[::4].repeat_interleave(4, 0))
+        self.register_buffer("notch", _notch(), persistent=False)
 
     def forward(self, style: Tensor, content: Tensor) -> Tensor:
         layout, overall = split_style(style, self.style_channels)
@@ -67,15 +70,13 @@ class Generator(nn.Module):
         x = self.style_stem(layout) + 0.5 * self.content_stem(drawn)
         for block in self.blocks:
             x = block(x, w)
-        x = F.pixel_shuffle(self.to_pixels(x), 2).float()
-        return _without_checkerboard(x).tanh()
+        x = F.conv2d(F.pad(self.to_pixels(x), (1, 1, 1, 1), mode="replicate"), self.notch)
+        return F.pixel_shuffle(x.float().tanh(), 2)
 
 
-def _without_checkerboard(x: Tensor) -> Tensor:
-    """Filter by (−1, 4, 10, 4, −1) / 16 both ways: it removes a period of two pixels, which the
-    gradients of strided critics keep painting in, and leaves coarser detail nearly whole."""
-    x = F.pad(x, (2, 2, 2, 2), mode="replicate")
-    for axis in (2, 3):
-        a, b, c, d, e = (x.narrow(axis, start, x.shape[axis] - 4) for start in range(5))
-        x = (10 * c + 4 * (b + d) - (a + e)) / 16
-    return x
+def _notch() -> Tensor:
+    """The filter (−1, 4, 10, 4, −1) / 16 both ways, for pictures whose 2×2 pixels are folded into
+    channels. It removes a period of two pixels, which the gradients of strided critics keep
+    painting in, and leaves coarser detail nearly whole."""
+    taps = torch.tensor([[-1, 4, 10, 4, -1, 0], [0, -1, 4, 10, 4, -1]]).view(2, 3, 2) / 16
+    return torch.einsum("cd,iyk,jxl->cijdklyx", torch.eye(3), taps, taps).reshape(12, 12, 3, 3)

@@ -1,0 +1,1 @@
+"""The studio: a Gradio app over the library, with a file for each tab."""

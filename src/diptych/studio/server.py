@@ -1,0 +1,100 @@
+"""Serving the studio, to this machine's own browser and to nothing else."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import gradio as gr
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from diptych import limits
+from diptych.errors import UsageError
+from diptych.studio.blend import BlendTab
+from diptych.studio.create import CreateTab
+from diptych.studio.desk import Desk
+from diptych.studio.place import PlaceTab
+from diptych.studio.runs import add_runs_tab
+
+_HOST = "127.0.0.1"
+
+
+@contextmanager
+def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
+    """Serve the studio within this block, and yield its address. Its files go when it ends."""
+    with tempfile.TemporaryDirectory(prefix="diptych-studio-") as folder, _confined(folder):
+        app = _build(Desk(model, device, Path(folder)))
+        guards = [
+            Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"]),
+            Middleware(_OwnPagesOnly),
+        ]
+        try:
+            _, address, _ = app.launch(
+                server_name=_HOST,
+                server_port=port,
+                share=False,
+                prevent_thread_lock=True,
+                quiet=True,
+                max_file_size=limits.UPLOAD_BYTES,
+                app_kwargs={"middleware": guards},
+                enable_monitoring=False,
+                run_history=False,
+                footer_links=[],
+                theme=gr.themes.Default(primary_hue="violet"),
+                css_paths=Path(__file__).with_name("page.css"),
+            )
+        except OSError:
+            raise UsageError(
+                f"Port {port} is taken, or not allowed. Give another --port."
+            ) from None
+        try:
+            yield address
+        finally:
+            app.close(verbose=False)
+
+
+def _build(desk: Desk) -> gr.Blocks:
+    with gr.Blocks(title="Diptych", analytics_enabled=False) as app:
+        gr.Markdown(
+            "# Diptych\nA sentence decides what is drawn, and a picture how it is laid out."
+        )
+        for tab in (CreateTab, PlaceTab, BlendTab):
+            with gr.Tab(tab.title):
+                tab(desk)
+        with gr.Tab("Runs") as runs:
+            add_runs_tab(desk, runs)
+    return app
+
+
+@contextmanager
+def _confined(folder: str) -> Iterator[None]:
+    """Gradio serves all of its temporary folder, which by default other apps share, and it obeys
+    variables that would open more. Within this it has `folder`, and none of those."""
+    theirs = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("GRADIO_")}
+    ours = {"GRADIO_TEMP_DIR": folder, "GRADIO_ANALYTICS_ENABLED": "False"}
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            del os.environ[name]
+        os.environ.update(theirs)
+
+
+class _OwnPagesOnly:
+    """Refuses what a page of another site asks for."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(raw=scope.get("headers", []))
+        own = f"http://{headers.get('host')}"
+        foreign = headers.get("origin", own) != own
+        refusal = PlainTextResponse("The studio answers only its own pages.", 403)
+        await (refusal if foreign else self.app)(scope, receive, send)
