@@ -60,16 +60,19 @@ class Visit:
     def field(self, label):
         return self.page.get_by_label(label, exact=True).locator("visible=true")
 
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
     def press(self, name):
-        self.act(self.page.get_by_role("button", name=name, exact=True).click)
+        self.act(self.button(name).click)
 
     def choose(self, index):
         self.act(self._visible(".results button.thumbnail-item").nth(index).click)
 
-    def click_canvas(self, x, y):
+    def canvas_click(self, x, y):
         canvas = self._visible(".canvas img")
         box = canvas.bounding_box()
-        self.act(lambda: canvas.click(position={"x": x * box["width"], "y": y * box["height"]}))
+        canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
 
     def upload(self, file, replacing=None):
         """Into the first slot, or in place of the picture in the slot of that label."""

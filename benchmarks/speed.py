@@ -1,77 +1,117 @@
-"""Time and peak memory of the commands, each in a process of its own. Run it on idle cores.
+"""Time and peak memory of every command and API call, on small and large inputs."""
 
-    python benchmarks/speed.py OXFORD_102_FOLDER
-
-Training starts with an empty cache of pictures; the frozen models are already downloaded.
-"""
-
-import json
-import os
-import statistics
-import subprocess
+import shutil
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from prepare import write_set
+from timing import DIPTYCH, measure
 
-DIPTYCH = [sys.executable, "-m", "diptych"]
-API = """
-import time, diptych
-model = diptych.load(device="cpu")
+from diptych.data import open_dataset
+
+CALL = """
+import glob, time, diptych
+model = diptych.load({model!r}, device="cpu")
+prompts = open("prompts.txt").read().splitlines()
+photos, large = sorted(glob.glob("set-8000/*.jpg")), sorted(glob.glob("large/*.jpg"))
 model.generate("warm up")
+{setup}
 start = time.perf_counter()
-model.generate([f"a red flower, number {k}" for k in range(1000)])
-print(1000 / (time.perf_counter() - start))
+{call}
+print(time.perf_counter() - start)
 """
 
-
-def measure(command: list, folder: Path) -> tuple[float, float, str]:
-    """Wall seconds, peak GB and stdout."""
-    environment = os.environ | {"DIPTYCH_CACHE": str(folder / "cache")}
-    start = time.time()
-    with subprocess.Popen(
-        list(map(str, command)), cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
-    ) as process:
-        out = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return time.time() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6), out
-
-
-def training(oxford: Path, folder: Path) -> None:
-    start = time.time()
-    arguments = ["train", oxford, "--out", "run", "--minutes", 1, "--device", "cpu", "--json"]
-    seconds, memory, out = measure([*DIPTYCH, *arguments], folder)
-    preview = min(path.stat().st_mtime for path in (folder / "run" / "previews").iterdir()) - start
-    print(
-        f"train --minutes 1: {seconds:.0f} s, {memory:.2f} GB, first preview at {preview:.0f} s, "
-        f"{json.loads(out)['pictures_per_second']:.0f} pictures/s"
-    )
+CALLS = {
+    "generate(prompts[:1])": "",
+    "generate(prompts)": "",
+    "generate('red', style=photos[:1])": "",
+    "generate('red', style=photos[:200])": "",
+    "generate('red', style=large[:1])": "",
+    "generate('red', style=large)": "",
+    "generate('red', place=(0.3, 0.3, 0.4))": "",
+    "generate('red', place=(0.3, 0.3, 0.4), n=200)": "",
+    "encode(photos[:1])": "",
+    "encode(photos)": "",
+    "decode(*codes)": "codes = model.encode(photos[:1000])",
+    "reconstruct(photos[:200])": "",
+    "interpolate(*large[:2])": "",
+}
+"""Each with what it needs beforehand."""
 
 
-def drawing(folder: Path) -> None:
-    (folder / "prompts.txt").write_text("".join(f"a red flower, number {k}\n" for k in range(1000)))
-    noise = np.random.default_rng(0).integers(256, size=(300, 400, 3), dtype=np.uint8)
-    Image.fromarray(noise).resize((4000, 3000)).save(folder / "photo.jpg")
-    generate = [*DIPTYCH, "generate", "--device", "cpu", "--out", "out"]
-    for name, command in {
-        "import torch": [sys.executable, "-c", "import torch"],
-        "--help": [*DIPTYCH, "--help"],
-        "generate, 1 prompt": [*generate, "red"],
-        "generate, 1,000 prompts": [*generate, "--prompts", "prompts.txt"],
-        "generate, 20 styles of 12 megapixels": [*generate, "red", *["--style", "photo.jpg"] * 20],
-    }.items():
-        seconds, memory, _ = zip(*(measure(command, folder) for _ in range(3)), strict=True)
-        print(f"{name}: {statistics.median(seconds):.2f} s, {max(memory):.2f} GB")
-    rate = float(measure([sys.executable, "-c", API], folder)[2])
-    print(f"Model.generate, 1,000 prompts: {rate:.0f} pictures/s")
+def write_inputs(oxford, folder):
+    """1,000 real captions, 20 photographs of 12 megapixels, and sets of 100 and 8,000 pictures."""
+    examples = open_dataset(oxford).examples
+    captions = (" ".join(example.captions[-1].split()) for example in examples[::8][:1000])
+    (folder / "prompts.txt").write_text("\n".join(captions), encoding="utf-8")
+    (folder / "large").mkdir()
+    for seed in range(20):
+        noise = np.random.default_rng(seed).integers(256, size=(300, 400, 3), dtype=np.uint8)
+        Image.fromarray(noise).resize((4000, 3000)).save(folder / "large" / f"{seed}.jpg")
+    for count in (100, 8000):
+        write_set(folder / f"set-{count}", "sidecar", count)
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        training(Path(sys.argv[1]).resolve(), Path(scratch))
-        drawing(Path(scratch))
+def commands(folder):
+    """The arguments of each command, by a name for it."""
+    photos, large = (sorted((folder / name).glob("*.jpg")) for name in ("set-8000", "large"))
+    styles = {
+        "1 style": photos[:1],
+        "200 styles": photos[:200],
+        "1 style of 12 MP": large[:1],
+        "20 styles of 12 MP": large,
+    }
+    yield "generate, 1 prompt", ["generate", "red", "--out=out"]
+    yield "generate, 1,000 prompts", ["generate", "--prompts=prompts.txt", "--out=out"]
+    for name, files in styles.items():
+        options = [f"--style={file}" for file in files]
+        yield f"generate a sheet, {name}", ["generate", "red", *options, "--out=out.png"]
+    yield "generate, 1 place", ["generate", "red", "--place=0.3,0.3,0.4", "--out=out"]
+    for name, files in {"1 picture": photos[:1], "200 pictures": photos[:200]}.items():
+        yield f"encode, {name}", ["encode", *files, "--out=codes.safetensors"]
+        yield f"reconstruct, {name}", ["reconstruct", *files, "--out=out"]
+    yield "interpolate, 12 MP", ["interpolate", *large[:2], "--out=out.png"]
+    yield "export", ["export", "--onnx=onnx"]
+    for count in (100, 8000):
+        data, size = f"set-{count}", f"{count:,} pictures"
+        yield f"inspect, {size}", ["inspect", data]
+        yield f"train 10 steps, {size}", ["train", data, f"--out=run-{count}", "--steps=10"]
+        yield f"evaluate, {size}", ["evaluate", data, "--split=all", f"--samples={min(count, 500)}"]
+        yield f"diagnose, {size}", ["diagnose", data, "--out=report"]
+    yield "reproduce, smoke", ["reproduce", "set-100", "--out=study", "--scale=smoke"]
+
+
+def time_everything(oxford, folder):
+    """Seconds and peak gigabytes by name. Each command starts with an empty cache of pictures."""
+    write_inputs(oxford, folder)
+    found = {}
+
+    def note(name, command, repeats=1, inner=False):
+        shutil.rmtree(folder / "cache", ignore_errors=True)
+        taken = sorted(measure(command, folder) for _ in range(repeats))[repeats // 2]
+        seconds = float(taken.out) if inner else taken.seconds
+        found[name] = {"seconds": seconds, "gigabytes": taken.gigabytes}
+        print(f"{name}: {seconds:.3f} s, {taken.gigabytes:.2f} GB", flush=True)
+
+    def call(model, text, setup=""):
+        script = CALL.format(model=str(model), call=f"model.{text}", setup=setup)
+        return [sys.executable, "-c", script]
+
+    note("import torch", [sys.executable, "-c", "import torch"], 5)
+    note("--help", [*DIPTYCH, "--help"], 5)
+    for name, arguments in commands(folder):
+        note(name, [*DIPTYCH, *arguments], 5 if name == "generate, 1 prompt" else 1)
+    for text, setup in CALLS.items():
+        note(f"Model.{text}", call("flowers", text, setup), inner=True)
+
+    # The rate of drawing does not depend on the weights, so one step gives models that will do.
+    for recipe, budget in {"fast": [], "hdgan": ["--set=train.batch=2"]}.items():
+        arguments = ["set-100", f"--out={recipe}", f"--recipe={recipe}", "--steps=1", *budget]
+        measure([*DIPTYCH, "train", *arguments], folder)
+        count = 1000 if recipe == "fast" else 96
+        name = f"{recipe} at 64 px, {count:,} prompts"
+        note(name, call(Path(recipe), f"generate(prompts[:{count}])"), inner=True)
+        print(f"  {count / found[name]['seconds']:.1f} pictures a second")
+    return found

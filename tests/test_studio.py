@@ -1,7 +1,6 @@
 """The studio, in a process of its own and a real Chromium."""
 
 import http.client
-
 import json
 import re
 import shlex
@@ -133,13 +132,13 @@ def test_a_subject_is_drawn_where_the_user_clicks(visit, cli, tmp_path, monkeypa
     visit.open_tab("Place")
     visit.act(lambda: visit.field("Subject").fill("a red flower"))
     visit.press("Clear the places")
-    visit.click_canvas(0.75, 0.25)
+    visit.act(lambda: visit.canvas_click(0.75, 0.25))
     assert visit.command().count("--place") == 1
     downloaded, again = redrawn(visit, cli, tmp_path, monkeypatch)
     assert same(downloaded, again)
     middle = np.argwhere(colour_masks(again[0])["red"]).mean(0) / again[0].width
     assert middle == pytest.approx([0.25, 0.75], abs=0.1)
-    visit.click_canvas(0.75, 0.25)
+    visit.act(lambda: visit.canvas_click(0.75, 0.25))
     assert "--place" not in visit.command()
 
 

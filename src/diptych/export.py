@@ -90,9 +90,7 @@ def _graphs(model: Model) -> dict[str, _Graph]:
 
     graphs = {
         "text_encoder": _Graph(networks, read, ["content"], **texts, noise=content.clone()),
-        "style_sampler": _Graph(
-            networks, lambda noise: networks.sample_style(noise).clone(), ["style"], noise=noise
-        ),
+        "style_sampler": _Graph(networks, networks.sample_style, ["style"], noise=noise),
         "generator": _Graph(networks, networks.decode, ["picture"], style=style, content=content),
     }
     if known := [code for code in ("style", "content") if not model.lacks(code)]:

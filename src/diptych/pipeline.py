@@ -214,10 +214,12 @@ class Model:
     def sample_styles(self, seeds: Seeds, variety: float = 1.0) -> Tensor:
         """The (N, S) styles that `generate` samples for these seeds, for `decode`."""
         check_within("variety", variety, limits.VARIETY)
-        drawn = variety * noise(seed_list(seeds), STYLE_NOISE, self.networks.style_noise_size)
+        drawn = noise(seed_list(seeds), STYLE_NOISE, self.networks.style_noise_size)
         if not len(drawn):
             return torch.empty(0, self.networks.style_size)
-        return self._engine.run(self.networks.sample_style, drawn)
+        return self._engine.run(
+            lambda rows: self.networks.sample_style(rows, float(variety)), drawn
+        )
 
     def place(self, style: Tensor, place: Places) -> Tensor:
         """(N, S) styles that keep the grounds of `style`, and have their subjects at `place`."""

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from diptych.config.fast import FastNetworkConfig
 from diptych.networks.fast.encoders import StyleScale, TextHead
 from diptych.networks.fast.generator import Generator, upsampling_conv
-from diptych.networks.fast.prior import StylePrior
+from diptych.networks.fast.prior import KEPT, StylePrior
 from diptych.networks.tokens import Tokens
 
 SMALL = FastNetworkConfig(width=16, style_channels=1, style_globals=2)
@@ -29,7 +29,7 @@ def test_the_generator_cannot_draw_a_checkerboard():
         generator.to_pixels.weight.zero_()
         generator.to_pixels.bias.copy_(torch.tensor([1.0, -1, -1, 1]).repeat(3))
         drawn = generator(torch.randn(2, STYLE), torch.randn(2, SMALL.content_size))
-    assert drawn[..., 2:-2, 2:-2].abs().max() < 1e-6
+    assert drawn.abs().max() < 1e-6
 
 
 def test_the_map_keeps_its_power_however_loud_the_globals_are():
@@ -47,11 +47,21 @@ def test_padding_does_not_change_a_content():
     torch.testing.assert_close(head(Tokens(features, torch.arange(9)[None] < 4)), short)
 
 
-def test_an_untrained_prior_already_draws_one_subject_in_the_right_shares():
+def test_the_prior_draws_one_subject_in_the_right_shares():
     places = torch.multinomial(torch.tensor([0.7, 0.2, 0.1]), 2000, replacement=True)
-    prior = StylePrior(SMALL, STYLE)
-    prior.fit_mixture(8 * F.one_hot(places, STYLE) + 0.1 * torch.randn(2000, STYLE))
-    with torch.no_grad():
-        subjects = prior(torch.randn(1000, 1 + STYLE)) > 4
+    prior = StylePrior(STYLE)
+    prior.fit(8 * F.one_hot(places, STYLE) + 0.1 * torch.randn(2000, STYLE))
+    subjects = prior(torch.randn(1000, 1 + STYLE)) > 4
     assert (subjects.sum(1) == 1).all()
     assert subjects[:, :3].float().mean(0).tolist() == pytest.approx([0.7, 0.2, 0.1], abs=0.05)
+
+
+def test_the_prior_keeps_no_pictures_own_style_and_variety_narrows_it():
+    styles, prior = torch.randn(KEPT, STYLE), StylePrior(STYLE)
+    prior.fit(styles)
+    assert torch.cdist(prior.styles, styles).min() > 1
+    noise = torch.randn(300, 1 + STYLE)
+    plain, usual, wild = (prior(noise, variety) for variety in (0.0, 1.0, 2.0))
+    torch.testing.assert_close(wild - usual, usual - plain)
+    noise[:, 1:] *= -1
+    assert torch.equal(prior(noise, 0.0), plain)

@@ -56,6 +56,8 @@ def test_validation_is_cut_from_the_training_split():
     ("term", "reached"),
     [
         ("adversarial", {"generator", "style_encoder"}),
+        ("detail", {"generator", "style_encoder"}),
+        ("ground", {"generator", "style_encoder"}),
         ("dual", {"generator", "style_encoder", "content_encoder"}),
         ("cycle_pixels", {"generator", "style_encoder"}),
         ("alignment", {"content_encoder", "text_head"}),
@@ -71,7 +73,7 @@ def test_a_loss_trains_only_its_own_networks(folder, term, reached):
     moved = {
         n.split(".")[0] for n, w in networks.named_parameters() if not torch.equal(w, before[n])
     }
-    assert moved == reached | {"prior"}
+    assert moved == reached
 
 
 @pytest.mark.parametrize(

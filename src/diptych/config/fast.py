@@ -29,6 +29,7 @@ class FastLossConfig:
     dual: float = within(0.1, 0.0)
     cycle_features: float = within(3.0, 0.0)
     cycle_pixels: float = within(3.0, 0.0)
+    ground: float = within(5.0, 0.0)
     recovery: float = within(1.0, 0.0)
     alignment: float = within(1.0, 0.0)
     text_match: float = within(0.4, 0.0)

@@ -47,8 +47,9 @@ class Networks(nn.Module, ABC):
         """(B, C) contents from (B, C) standard normal noise. Zeros give the typical one."""
 
     @abstractmethod
-    def sample_style(self, noise: Tensor) -> Tensor:
-        """(B, S) styles from (B, `style_noise_size`) standard normal noise."""
+    def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
+        """(B, S) styles from (B, `style_noise_size`) standard normal noise. With less `variety`
+        they are plainer."""
 
     @abstractmethod
     def encode(self, pictures: Tensor) -> Codes:

@@ -32,7 +32,7 @@ class Tokens(NamedTuple):
 
 def whole_texts(embeddings: Tensor) -> Tokens:
     """(B, width) embeddings, as one token a text."""
-    return Tokens(embeddings[:, None], embeddings.new_ones(len(embeddings), 1, dtype=torch.bool))
+    return Tokens(embeddings[:, None], torch.ones_like(embeddings[:, :1], dtype=torch.bool))
 
 
 def require_strings(texts: Sequence[Text]) -> list[str]:

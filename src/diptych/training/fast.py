@@ -12,12 +12,15 @@ from diptych.networks.base import Codes
 from diptych.networks.fast import FastNetworks
 from diptych.networks.fast.critics import Critics, DetailCritic, LeakReader
 from diptych.networks.fast.encoders import Seen
+from diptych.networks.fast.layers import GRID, resize
+from diptych.networks.fast.prior import KEPT
 from diptych.progress import track
 from diptych.training.batches import Batches
 from diptych.training.losses import (
     alignment,
     hinge,
     info_nce,
+    least_change,
     mean_square_cosine,
     mismatch,
     precision_gain,
@@ -28,11 +31,10 @@ from diptych.training.recipe import Recipe, Update
 
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.3
-_RECENT_STYLES, _RECENT_CONTENTS = 2048, 256
+_RECENT_CONTENTS = 256
 _REFIT_EVERY = 16
 _ALIGN_BATCH, _ALIGN_BATCHES, _ALIGN_TOKENS = 64, 24, 200_000
-_ALIGN_RATE, _PRIOR_RATE = 2e-3, 2e-3
-_ZOOM, _ZOOMED_SHARE = 3 / 8, 1 / 4
+_ALIGN_RATE = 2e-3
 
 
 class FastRecipe(Recipe):
@@ -49,7 +51,7 @@ class FastRecipe(Recipe):
         self.critics = Critics(config.networks, config.size, networks.style_size)
         self.detail_critic = DetailCritic(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
-        self.register_buffer("recent_styles", torch.randn(_RECENT_STYLES, networks.style_size))
+        self.register_buffer("recent_styles", torch.zeros(KEPT, networks.style_size))
         self.register_buffer(
             "recent_contents", torch.randn(_RECENT_CONTENTS, networks.content_size)
         )
@@ -66,7 +68,6 @@ class FastRecipe(Recipe):
             "networks": MuonAdam(
                 *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5)),
                 *groups([networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5)),
-                *groups([networks.prior], (_PRIOR_RATE / 2, 0.9), (_PRIOR_RATE, 0.9)),
                 _group(heads, inferring / 2, 0.5),
             ),
         }
@@ -102,7 +103,7 @@ class FastRecipe(Recipe):
         said = networks.read(networks.text(batch.texts))
         style = networks.style_scale(networks.style_encoder(real), measure=True)
         inferred = Codes(style, networks.content_encoder(real))
-        known = self._remember(style.detach(), said.detach(), step)
+        self._remember(style.detach(), said.detach(), step)
 
         asked, captions = _mix(networks, inferred, said.detach())
         noisy = self._with_noise(asked)
@@ -130,10 +131,9 @@ class FastRecipe(Recipe):
             "leak": F.mse_loss(guess, said.detach().mean(0).expand_as(guess)),
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
-        prior = networks.prior.loss(known[torch.randint(len(known), (3 * len(style),))])
-        total = prior + sum(getattr(self.config.loss, name) * term for name, term in terms.items())
+        total = sum(getattr(self.config.loss, name) * term for name, term in terms.items())
         losses = {"critics": torch.stack(list(critic_terms.values())).sum(), "networks": total}
-        yield Update(losses, terms | critic_terms | {"prior": prior})
+        yield Update(losses, terms | critic_terms)
 
     def settle(self, averaged: FastNetworks, batches: Batches, count: int) -> None:
         batch = batches.sample(count)
@@ -147,6 +147,7 @@ class FastRecipe(Recipe):
     def _cycles(self, real: Seen, fake: Seen, wanted: Codes) -> dict[str, Tensor]:
         """Picture to codes to picture, and codes to picture to codes."""
         networks, half = self.networks, len(real.pictures) // 2
+        swaps = slice(half, len(real.pictures) - len(real.pictures) // 4)
         pixels, *maps = (
             root_mean_square(_first_gaps(f, r, half)) for f, r in zip(fake, real, strict=True)
         )
@@ -155,6 +156,7 @@ class FastRecipe(Recipe):
         return {
             "cycle_pixels": pixels * precision_gain(pixels),
             "cycle_features": torch.stack(maps).mean(),
+            "ground": least_change(*(resize(s.pictures[swaps], 2 * GRID) for s in (fake, real))),
             "recovery": F.mse_loss(style_back, wanted.style),
             "text_match": info_nce(content_back, torch.cat([wanted.content, self.recent_contents])),
         }
@@ -165,14 +167,14 @@ class FastRecipe(Recipe):
             style, self.networks.sample_content(codes.content, torch.randn_like(codes.content))
         )
 
-    def _remember(self, styles: Tensor, contents: Tensor, step: int) -> Tensor:
-        """Add to the recent codes, and return the recent styles for the prior to learn from."""
-        self.recent_styles = torch.cat([styles, self.recent_styles])[:_RECENT_STYLES]
+    def _remember(self, styles: Tensor, contents: Tensor, step: int) -> None:
+        """Add to the recent codes, and now and then fit the prior to them."""
+        self.recent_styles = torch.cat([styles, self.recent_styles])[:KEPT]
         self.recent_contents = torch.cat([contents, self.recent_contents])[:_RECENT_CONTENTS]
-        known = self.recent_styles[: (step + 1) * len(styles)]
         if step % _REFIT_EVERY == 0:
-            self.networks.prior.fit_mixture(known)
-        return known[: _RECENT_STYLES // 2]
+            with torch.autocast(styles.device.type, enabled=False):
+                # Early on the encoder changes fast, so the older half of a run's styles is stale.
+                self.networks.prior.fit(self.recent_styles[: (step // 2 + 1) * len(styles)])
 
 
 def _mix(networks: FastNetworks, inferred: Codes, said: Tensor) -> tuple[Codes, Tensor]:
@@ -190,14 +192,14 @@ def _mix(networks: FastNetworks, inferred: Codes, said: Tensor) -> tuple[Codes, 
 
 
 def _close_ups(pictures: Tensor) -> Tensor:
-    """A random square out of each of the last pictures, enlarged to 64 px."""
-    size, count = pictures.shape[-1], max(1, int(_ZOOMED_SHARE * len(pictures)))
-    side = min(int(_ZOOM * size), 64)
+    """A random square of half the side, or 64 px, out of each picture in the second half."""
+    size, count = pictures.shape[-1], len(pictures) // 2
+    side = min(size // 2, 64)
     corners = torch.randint(size - side + 1, (2, count, 1), device=pictures.device)
     rows, columns = corners + torch.arange(side, device=pictures.device)
     which = torch.arange(-count, 0, device=pictures.device)[:, None, None]
     squares = pictures.permute(0, 2, 3, 1)[which, rows[:, :, None], columns[:, None]]
-    return F.interpolate(squares.permute(0, 3, 1, 2), size=64, mode="bilinear")
+    return squares.permute(0, 3, 1, 2)
 
 
 def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:

@@ -37,6 +37,16 @@ def root_mean_square(gaps: Tensor) -> Tensor:
     return (gaps.square().mean((1, 2, 3)) + 1e-4).sqrt().mean()
 
 
+def least_change(swapped: Tensor, original: Tensor) -> Tensor:
+    """The mean colour distance in the third of each picture's pixels that changed least.
+
+    Under another caption the subject should change, and the ground should not. This asks for the
+    latter without knowing which is which.
+    """
+    distances = ((swapped - original).square().mean(1).flatten(1) + 1e-4).sqrt()
+    return distances.topk(distances.shape[1] // 3, largest=False).values.mean()
+
+
 def precision_gain(error: Tensor) -> Tensor:
     """The factor on a pixel error e: (0.35 / e)², kept within 1 to 12, and a constant.
 

@@ -12,14 +12,14 @@ from diptych.training.budget import Budget, default_budget
 _BATCH = {"cpu": 32, "mps": 32, "cuda": 128}
 """For each rank. A GPU spends a small batch's time on launching kernels."""
 
-_RATE = {"cpu": 200, "mps": 400, "cuda": 3_000}
+_RATE = {"cpu": 80, "mps": 300, "cuda": 3_000}
 """Real pictures a second and rank at 64 px. They are nominal, not timed, so that one command
 makes the same networks whatever else the machine is doing."""
 
-_COST = {32: 0.8, 64: 1.0, 128: 1.4, 256: 2.8}
+_COST = {32: 0.9, 64: 1.0, 128: 1.25, 256: 2.0}
 """Of a picture at each size."""
 
-_WIDTHS = ((1_000_000, 96), (10_000_000, 128), (math.inf, 192))
+_WIDTHS = ((15_000, 96), (3_000_000, 128), (30_000_000, 192), (math.inf, 256))
 """For a run that will see up to so many pictures."""
 
 

@@ -31,7 +31,7 @@ class FastNetworks(Networks):
         self.content_encoder = ContentEncoder(sizes)
         self.style_encoder = StyleEncoder(sizes)
         self.style_scale = StyleScale(sizes)
-        self.prior = StylePrior(sizes, self.style_size)
+        self.prior = StylePrior(self.style_size)
         self.generator = Generator(sizes, config.size)
 
     def frozen_parts(self) -> dict[str, dict[str, str]]:
@@ -59,8 +59,8 @@ class FastNetworks(Networks):
     def sample_content(self, meaning: Tensor, noise: Tensor) -> Tensor:
         return meaning + self.content_noise * noise
 
-    def sample_style(self, noise: Tensor) -> Tensor:
-        return self.prior(noise)
+    def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
+        return self.prior(noise, variety)
 
     def encode(self, pictures: Tensor) -> Codes:
         seen = self.see(pictures)

@@ -12,6 +12,11 @@ from diptych.networks.fast.encoders import Seen
 from diptych.networks.fast.layers import activation, conv, mlp, split_style
 
 
+def _width(config: FastNetworkConfig) -> int:
+    """Half the generator's. Wider critics are slower, and it learns less from them."""
+    return config.width // 2
+
+
 def _trunk(channels: list[int], strides: list[int]) -> nn.Sequential:
     trunk = nn.Sequential()
     for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
@@ -78,7 +83,7 @@ class Critics(nn.Module):
 
     def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
         super().__init__()
-        width, content_size = config.width, config.content_size
+        width, content_size = _width(config), config.content_size
         pixels = nn.Sequential(
             Tiles(size, width // 2),
             activation(),
@@ -104,9 +109,8 @@ class DetailCritic(nn.Module):
 
     def __init__(self, config: FastNetworkConfig) -> None:
         super().__init__()
-        self.heads = nn.ModuleList(
-            trunk.append(nn.Conv2d(config.width, 1, 1)) for trunk in _map_trunks(config.width)
-        )
+        width = _width(config)
+        self.heads = nn.ModuleList(t.append(nn.Conv2d(width, 1, 1)) for t in _map_trunks(width))
 
     def forward(self, seen: Seen) -> Tensor:
         """(B, P) scores."""
@@ -119,7 +123,7 @@ class LeakReader(nn.Module):
 
     def __init__(self, config: FastNetworkConfig, style_size: int) -> None:
         super().__init__()
-        width = config.width // 2
+        width = _width(config)
         self.channels = config.style_channels
         self.local = nn.Sequential(conv(self.channels, width), activation(), conv(width, width, 2))
         self.head = mlp(style_size + 2 * width, 4 * width, config.content_size)

@@ -52,11 +52,11 @@ class HdganNetworks(Networks):
     def sample_content(self, meaning: Tensor, noise: Tensor) -> Tensor:
         return self.distribution.sample(meaning, noise)
 
-    def sample_style(self, noise: Tensor) -> Tensor:
-        return noise
+    def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
+        return variety * noise
 
     def encode(self, pictures: Tensor) -> Codes:
-        return Codes(*pictures.new_empty(2, len(pictures), 0))
+        return Codes(*pictures.new_empty(2, pictures.shape[0], 0))
 
     def decode(self, style: Tensor, content: Tensor) -> Tensor:
         if self.z == "fixed":

@@ -1,0 +1,45 @@
+"""How long the studio takes from an action in Chromium to the new pictures, loaded."""
+
+import statistics
+
+from browsing import CHROMIUM, LOADED, SHOWN, Visit, studio
+from playwright.sync_api import sync_playwright
+
+REPEATS = 9
+WATCH = f"""() => {{
+    const before = ({SHOWN})();
+    let start;
+    for (const kind of ["click", "input"])
+        document.addEventListener(kind, () => start ??= performance.now(), true);
+    window.answered = new Promise(done => {{
+        const timer = setInterval(() => {{
+            if (({SHOWN})() == before || !({LOADED})()) return;
+            clearInterval(timer);
+            done(performance.now() - start);
+        }}, 10);
+    }});
+}}"""
+
+
+def time_actions():
+    """The median milliseconds of each action, by the browser's clock."""
+    with studio() as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        visit, found = Visit(browser.new_context(), address), {}
+        actions = {
+            ("Create", "type"): lambda k: visit.field("Prompt").fill(f"{k} red flowers"),
+            ("Create", "roll"): lambda k: visit.button("Roll").click(),
+            ("Place", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.8 * (k % 2)),
+            ("Blend", "slide"): lambda k: visit.field("number input for Style").fill(f"0.{k}1"),
+        }
+        for (tab, name), action in actions.items():
+            visit.open_tab(tab)
+            taken = []
+            for repeat in range(REPEATS):
+                visit.page.wait_for_timeout(500)
+                visit.page.evaluate(WATCH)
+                action(repeat)
+                taken.append(visit.page.evaluate("window.answered"))
+            found[f"{tab}: {name}"] = statistics.median(taken)
+            print(f"{tab}: {name}: {statistics.median(taken):.0f} ms", flush=True)
+    return found
