@@ -15,7 +15,7 @@ demo: .venv/core.installed
 	@echo '  diptych train garden --out runs/garden --minutes 3'
 
 test: .venv/all.installed
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/all.installed
 	$(BIN)/ruff check .

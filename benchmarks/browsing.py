@@ -13,9 +13,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=12_000)
 
-SHOWN = """() => [...document.querySelectorAll("img, textarea, input[type=text]")]
+SHOWN = """() => [...document.querySelectorAll("img:not(.slot *), textarea")]
     .filter(e => e.offsetParent && (e.src || e.disabled)).map(e => e.src || e.value).join()"""
 LOADED = """() => [...document.images].every(e => !e.offsetParent || e.complete)"""
 
@@ -42,6 +42,7 @@ class Visit:
     def __init__(self, context, address):
         self.page, self.hosts = context.new_page(), set()
         self.page.on("request", self._note)
+        self.page.set_default_timeout(8_000)
         self.page.goto(address)
         self.note = self._visible(".note")
         expect(self._visible(".results img")).to_have_count(8)
@@ -76,7 +77,7 @@ class Visit:
 
     def upload(self, file, replacing=None):
         """Into the first slot, or in place of the picture in the slot of that label."""
-        slot = self._visible(".filled").filter(has_text=replacing).first
+        slot = self._visible(".slot").filter(has_text=replacing).first
         if replacing:
             slot.get_by_label("Remove Image").click()
         slot.locator("input[type=file]").set_input_files(file)

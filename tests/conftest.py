@@ -2,10 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-from support import train_tiny, write_folder
+from support import Thumbnail, train_tiny, write_folder
 
 import diptych
 from diptych.cli import main
+from diptych.metrics import extractors
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -53,6 +54,11 @@ def model(run):
 @pytest.fixture(scope="session")
 def flowers():
     return diptych.load("flowers", device="cpu")
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    monkeypatch.setitem(extractors.CLASSIFIERS, "inception", Thumbnail)
 
 
 @pytest.fixture

@@ -5,16 +5,36 @@ import subprocess
 import sys
 
 import numpy as np
+import torch
+import torch.nn.functional as F
 from PIL import Image
 
 import diptych
 from diptych.data import garden
+from diptych.metrics import extractors
 
 TINY = {"networks.width": 16, "train.batch": 4, "train.align_steps": 2}
 NARROW = {"networks.width": 16, "train.batch": 4, "size": 32}
 """For the paper's recipes."""
 
 TINY_FLAGS = [word for name, value in TINY.items() for word in ("--set", f"{name}={value}")]
+
+
+class Thumbnail(extractors.Classifier):
+    """A quick extractor, for the tests that are about all that surrounds one."""
+
+    preparation = "4×4"
+    pictures_seen = 0
+
+    def __init__(self, device):
+        super().__init__(device)
+        self.identity = {"repo": "thumbnail", "fingerprint": "0"}
+        self.head = torch.nn.Linear(51, 51, bias=False)
+        self.head.weight.data = 5 * torch.eye(51)
+
+    def _features(self, pictures):
+        Thumbnail.pictures_seen += len(pictures)
+        return torch.cat([F.adaptive_avg_pool2d(pictures, 4).flatten(1), pictures.amax((2, 3))], 1)
 
 
 def write_folder(folder, count, start=0, side=64, caption=None):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -19,6 +21,40 @@ def test_a_picture_does_not_depend_on_its_company(flowers, photos):
                 picture = next(together)
                 assert same([picture], flowers.generate(prompt, style=style, seed=seed))
                 assert picture.info == {"prompt": prompt, "style": style, "seed": seed}
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_prompt_means_the_same_in_any_company(flowers, threads, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads)
+    words = ["red", "petals", "white", "with", "a", "yellow", "centre", "thin", "and"]
+    random = np.random.default_rng(0)
+    prompts = [" ".join(random.choice(words, length)) for length in [3, 5, 11] * 20 + [70, 300]]
+    alone = [flowers.generate(prompt)[0] for prompt in prompts[::5]]
+    assert same(flowers.generate(prompts)[::5], alone)
+    assert torch.equal(
+        flowers.encode_text(prompts), torch.cat(list(map(flowers.encode_text, prompts)))
+    )
+
+
+def test_each_code_can_have_a_seed_of_its_own(model):
+    drawn = model.generate("red", n=2, seed=3, style_seed=8, variety=0.5)
+    contents = model.encode_text(["red"] * 2, [3, 4], variety=0.5)
+    assert same(drawn, model.decode(model.sample_styles([8, 9], variety=0.5), contents))
+    assert drawn[1].info == {"prompt": "red", "seed": 4, "style_seed": 9, "variety": 0.5}
+
+
+def test_a_blend_is_a_cell_of_the_grid(model, photos):
+    grid = model.interpolate(*photos[:2], steps=3)
+    assert same([model.blend(*photos[:2], style=1, content=0.5)], [grid[5]])
+
+
+def test_a_place_may_be_written_in_any_form(model):
+    forms = ["0.3,0.6,0.4", " (.3, .6, .4) ", (0.3, 0.6, 0.4), [[0.3, 0.6, 0.4]]]
+    first, *others = (model.generate("red", place=form, seed=2) for form in forms)
+    assert all(same(first, other) for other in others)
+    assert same(first, model.generate("red", place=np.array(forms[3]), n=3)[2:])
+    assert first[0].info["place"] == forms[0]
 
 
 def test_a_sampled_picture_depends_on_prompt_and_seed_alone(flowers):
@@ -100,6 +136,10 @@ def test_words_that_the_model_cannot_read_are_named(model, capsys):
         (lambda m: m.generate("red", n=0), UsageError, "n is 0"),
         (lambda m: m.generate("red", n=10**9), UsageError, "limit for one call"),
         (lambda m: m.generate("red", seed=-1), UsageError, "seed is -1"),
+        (lambda m: m.generate("red", variety=float("nan")), UsageError, "variety is nan"),
+        (lambda m: m.generate("red", place="0.5,0.5"), UsageError, "not X,Y,SIZE"),
+        (lambda m: m.generate("red", place=(32, 32, 20)), UsageError, "shares of the picture"),
+        (lambda m: m.generate("red", place=[(0, 0, 1)] * 65), UsageError, "limit is 64"),
         (lambda m: m.generate("red", fix="both"), UsageError, "style or content"),
         (lambda m: m.generate("red", style=__file__), DataError, "not a picture"),
         (lambda m: m.generate(np.zeros(1024)), ModelError, "reads text"),

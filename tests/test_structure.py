@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import diptych
-from diptych.config import RECIPES
+from diptych.config import CHOSEN_ONCE, RECIPES
 from diptych.metrics.names import METRICS
 from diptych.settings import defaults_of
 
@@ -42,9 +42,8 @@ def settings_in(page):
 def test_the_manual_gives_every_setting_with_its_default(recipe):
     rows = settings_in("training.md") | ({} if recipe == "fast" else settings_in("paper.md"))
     for name, default in (defaults_of(recipe) | {"recipe": "fast"}).items():
-        assert rows[name].strip("`") == (
-            f"{default:g}" if isinstance(default, float) else str(default)
-        )
+        written = f"{default:g}" if isinstance(default, float) else str(default)
+        assert rows[name].strip("`") == ("auto" if CHOSEN_ONCE.get(name) == default else written)
 
 
 def test_the_manual_gives_every_metric():

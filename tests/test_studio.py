@@ -117,7 +117,7 @@ def test_an_upload_over_the_limit_is_refused(visit, tmp_path):
     with (tmp_path / "huge.png").open("wb") as file:
         file.truncate(limits.UPLOAD_BYTES + 1)
     visit.upload(tmp_path / "huge.png")
-    expect(visit.page.get_by_text("exceeds").first).to_be_visible()
+    expect(visit.page.get_by_text("maximum allowed size of 50").first).to_be_visible()
 
 
 def test_two_pages_do_not_disturb_each_other(visit, address, flowers):

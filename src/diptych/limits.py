@@ -18,7 +18,7 @@ VARIETY = 2
 PLACES = 64
 """Subjects placed in one picture."""
 
-UPLOAD_BYTES = 50_000_000
+UPLOAD_BYTES = 50 * 2**20
 """In one picture that is given to the studio."""
 
 CAPTION_FILE_BYTES = 100_000

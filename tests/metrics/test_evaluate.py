@@ -8,7 +8,7 @@ import timm
 import torch
 import torch.nn.functional as F
 from PIL import Image
-from support import write_folder
+from support import Thumbnail, write_folder
 from torch_fidelity import feature_extractor_inceptionv3 as fidelity
 from torchmetrics.image.kid import poly_mmd
 
@@ -19,28 +19,6 @@ from diptych.metrics import extractors, similarity
 from diptych.metrics.picture_sets import shuffled
 
 CPU = torch.device("cpu")
-
-
-class Thumbnail(extractors.Classifier):
-    """A quick extractor, for the tests that are about all that surrounds one."""
-
-    preparation = "4×4"
-    pictures_seen = 0
-
-    def __init__(self, device):
-        super().__init__(device)
-        self.identity = {"repo": "thumbnail", "fingerprint": "0"}
-        self.head = torch.nn.Linear(51, 51, bias=False)
-        self.head.weight.data = 5 * torch.eye(51)
-
-    def _features(self, pictures):
-        Thumbnail.pictures_seen += len(pictures)
-        return torch.cat([F.adaptive_avg_pool2d(pictures, 4).flatten(1), pictures.amax((2, 3))], 1)
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    monkeypatch.setitem(extractors.CLASSIFIERS, "inception", Thumbnail)
 
 
 def flatten(folder):

@@ -57,7 +57,7 @@ class BlendTab(Tab[Blend]):
             square = setting(end, lambda upload: self.desk.square(upload["path"], "blend"))
             self.on(slot.upload, square, slot)
         for code, slider in self.sliders.items():
-            self.on(slider.input, setting(code, float), slider)
+            self.on(slider.change, setting(code, float), slider)
 
     def start(self) -> Blend:
         return self._example

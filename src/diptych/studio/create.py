@@ -40,10 +40,10 @@ class CreateTab(Tab[Order]):
         return [*details, *self.slots.values(), *self.locks.values()]
 
     def connect(self) -> None:
-        for trigger in (self.prompt.input, self.prompt.submit):
+        for trigger in (self.prompt.change, self.prompt.submit):
             self.on(trigger, _prompted, self.prompt)
         self.on(self.roll.click, lambda order, _: order.rolled())
-        self.on(self.variety.input, lambda order, v: replace(order, variety=v), self.variety)
+        self.on(self.variety.change, lambda order, v: replace(order, variety=v), self.variety)
         self.on(self.results.grid.select, lambda order, click: order.choosing(click.index))
         for code in _CODES:
             self._connect(code)

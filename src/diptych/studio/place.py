@@ -38,8 +38,8 @@ class PlaceTab(Tab[Order]):
 
     def connect(self) -> None:
         self.on(self.canvas.select, _clicked)
-        self.on(self.size.input, _resized, self.size)
-        self.on(self.prompt.input, lambda order, text: replace(order, prompt=text), self.prompt)
+        self.on(self.size.change, _resized, self.size)
+        self.on(self.prompt.change, lambda order, text: replace(order, prompt=text), self.prompt)
         self.on(self.roll.click, lambda order, _: order.rolled())
         self.on(self.clear.click, lambda order, _: replace(order, places=()))
         self.on(self.results.grid.select, lambda order, click: order.choosing(click.index))

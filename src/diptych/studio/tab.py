@@ -3,6 +3,7 @@
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import gradio as gr
@@ -32,7 +33,7 @@ def picture_slot(label: str) -> gr.Image:
         height=190,
         min_width=140,
         interactive=True,
-        elem_classes="filled",
+        elem_classes=["filled", "slot"],
     )
 
 
@@ -47,6 +48,8 @@ class Tab(ABC, Generic[State]):
         self.state = gr.State()
         self.connect()
         self.on(gr.context.Context.root_block.load, lambda *_: self.start())
+        with suppress(DiptychError):
+            self.show(self.start())  # so that the first visit finds its examples drawn
 
     @abstractmethod
     def lay_out(self) -> list[Any]:
