@@ -67,20 +67,25 @@ class Visit:
     def press(self, name):
         self.act(self.button(name).click)
 
+    def thumbnail(self, index):
+        return self._visible(".results button.thumbnail-item").nth(index)
+
     def choose(self, index):
-        self.act(self._visible(".results button.thumbnail-item").nth(index).click)
+        self.act(self.thumbnail(index).click)
 
     def canvas_click(self, x, y):
         canvas = self._visible(".canvas img")
         box = canvas.bounding_box()
         canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
 
-    def upload(self, file, replacing=None):
-        """Into the first slot, or in place of the picture in the slot of that label."""
-        slot = self._visible(".slot").filter(has_text=replacing).first
-        if replacing:
-            slot.get_by_label("Remove Image").click()
-        slot.locator("input[type=file]").set_input_files(file)
+    def empty_slot(self):
+        """The first."""
+        for button in self._visible(".slot").first.get_by_label("Remove Image").all():
+            button.click()
+
+    def upload(self, file):
+        """Into the first slot."""
+        self._visible(".slot").first.locator("input[type=file]").set_input_files(file)
 
     def command(self):
         return self._visible("textarea:disabled").input_value()

@@ -4,13 +4,14 @@ import statistics
 
 from browsing import CHROMIUM, LOADED, SHOWN, Visit, studio
 from playwright.sync_api import sync_playwright
+from speed import write_large_photos
 
 REPEATS = 9
 WATCH = f"""() => {{
     const before = ({SHOWN})();
     let start;
     for (const kind of ["click", "input"])
-        document.addEventListener(kind, () => start ??= performance.now(), true);
+        document.addEventListener(kind, () => start = performance.now(), true);
     window.answered = new Promise(done => {{
         const timer = setInterval(() => {{
             if (({SHOWN})() == before || !({LOADED})()) return;
@@ -21,21 +22,28 @@ WATCH = f"""() => {{
 }}"""
 
 
-def time_actions():
+def time_actions(folder):
     """The median milliseconds of each action, by the browser's clock."""
     with studio() as address, sync_playwright() as playwright:
+        photos = write_large_photos(folder, REPEATS)
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
         visit, found = Visit(browser.new_context(), address), {}
         actions = {
             ("Create", "type"): lambda k: visit.field("Prompt").fill(f"{k} red flowers"),
             ("Create", "roll"): lambda k: visit.button("Roll").click(),
+            ("Create", "choose"): lambda k: visit.thumbnail(1 + k % 7).click(),
+            ("Create", "use as content"): lambda k: visit.button("Use as content").click(),
+            ("Create", "upload 12 MP"): lambda k: visit.upload(photos[k]),
             ("Place", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.8 * (k % 2)),
             ("Blend", "slide"): lambda k: visit.field("number input for Style").fill(f"0.{k}1"),
+            ("Blend", "upload 12 MP"): lambda k: visit.upload(photos[k]),
         }
         for (tab, name), action in actions.items():
             visit.open_tab(tab)
             taken = []
             for repeat in range(REPEATS):
+                if name.startswith("upload"):
+                    visit.empty_slot()
                 visit.page.wait_for_timeout(500)
                 visit.page.evaluate(WATCH)
                 action(repeat)

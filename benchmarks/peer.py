@@ -78,8 +78,8 @@ class Peer:
         self.adam = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
         self.steps, self.seconds = 0, 0.0
 
-    def train_until(self, minutes):
-        while self.seconds < 60 * minutes:
+    def train(self):
+        while self.seconds < 60 * self.minutes:
             pictures, texts = self.batches[self.steps]
             said = self._embed(texts)
             started = time.perf_counter()

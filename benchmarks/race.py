@@ -11,7 +11,7 @@ from timing import DIPTYCH, measure
 
 import diptych
 from diptych.data import open_dataset, prepare
-from diptych.metrics.picture_sets import shuffled
+from diptych.data.splits import shuffled
 from diptych.outputs import save_png
 
 MARKS = (1, 3, 10)
@@ -38,11 +38,11 @@ class Race:
         }
 
     def recipe(self, name, *options):
-        """A run fits its rates to its budget, so each mark gets a new one, from an empty cache.
-        Only the last extends the run before it."""
+        """`fast` fits its rates to its budget, so its marks get new runs, from an empty cache.
+        To save time, the last extends the run before it, as all do for `hdgan`."""
         for mark in self.marks:
             home = self.folder / name
-            if mark != self.marks[-1]:
+            if name == "fast" and mark != self.marks[-1]:
                 shutil.rmtree(home, ignore_errors=True)
             home.mkdir(exist_ok=True)
             arguments = [self.oxford, "--out", "run", "--recipe", name, "--minutes", mark]
@@ -58,9 +58,10 @@ class Race:
             yield self.point(name, mark, seen, drawn, time.perf_counter() - start)
 
     def diffusion(self):
-        peer = Peer(self.data, self.marks[-1])
+        """A new run for each mark."""
         for mark in self.marks:
-            peer.train_until(mark)
+            peer = Peer(self.data, mark)
+            peer.train()
             start = time.perf_counter()
             drawn = peer.draw(self.captions)
             seen = peer.steps * peer.tuning.batch

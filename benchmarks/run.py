@@ -1,5 +1,6 @@
 """All the benchmarks of speed, in one go. Run it on idle cores: it takes over two hours.
 
+    pip install ".[benchmarks]"
     python benchmarks/run.py OXFORD_102_FOLDER --out FOLDER [--only race speed studio]
 
 FOLDER gets results.json, race.png, and the samples that were scored.
@@ -40,7 +41,8 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             keep("speed", time_everything(given.oxford, Path(scratch)))
     if "studio" in given.only:
-        keep("studio_milliseconds", time_actions())
+        with tempfile.TemporaryDirectory() as scratch:
+            keep("studio_milliseconds", time_actions(Path(scratch)))
     if "race" in given.only:
         curves = Race(given.oxford, given.out, given.minutes, given.samples).run()
         keep("race", curves)

@@ -41,15 +41,20 @@ CALLS = {
 """Each with what it needs beforehand."""
 
 
+def write_large_photos(folder, count):
+    folder.mkdir(exist_ok=True)
+    for seed in range(count):
+        noise = np.random.default_rng(seed).integers(256, size=(300, 400, 3), dtype=np.uint8)
+        Image.fromarray(noise).resize((4000, 3000)).save(folder / f"{seed}.jpg")
+    return sorted(folder.iterdir())
+
+
 def write_inputs(oxford, folder):
     """1,000 real captions, 20 photographs of 12 megapixels, and sets of 100 and 8,000 pictures."""
     examples = open_dataset(oxford).examples
     captions = (" ".join(example.captions[-1].split()) for example in examples[::8][:1000])
     (folder / "prompts.txt").write_text("\n".join(captions), encoding="utf-8")
-    (folder / "large").mkdir()
-    for seed in range(20):
-        noise = np.random.default_rng(seed).integers(256, size=(300, 400, 3), dtype=np.uint8)
-        Image.fromarray(noise).resize((4000, 3000)).save(folder / "large" / f"{seed}.jpg")
+    write_large_photos(folder / "large", 20)
     for count in (100, 8000):
         write_set(folder / f"set-{count}", "sidecar", count)
 
@@ -107,8 +112,16 @@ def time_everything(oxford, folder):
         note(f"Model.{text}", call("flowers", text, setup), inner=True)
 
     # The rate of drawing does not depend on the weights, so one step gives models that will do.
-    for recipe, budget in {"fast": [], "hdgan": ["--set=train.batch=2"]}.items():
-        arguments = ["set-100", f"--out={recipe}", f"--recipe={recipe}", "--steps=1", *budget]
+    # `fast` has the width that a run of ten minutes takes, and `hdgan` its full size.
+    for recipe, setting in {"fast": "networks.width=128", "hdgan": "train.batch=2"}.items():
+        arguments = [
+            "set-100",
+            f"--out={recipe}",
+            f"--recipe={recipe}",
+            "--steps=1",
+            "--set",
+            setting,
+        ]
         measure([*DIPTYCH, "train", *arguments], folder)
         count = 1000 if recipe == "fast" else 96
         name = f"{recipe} at 64 px, {count:,} prompts"

@@ -4,10 +4,18 @@ import os
 import platform
 import subprocess
 import sys
-import time
 from typing import NamedTuple
 
 DIPTYCH = [sys.executable, "-m", "diptych"]
+
+
+WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A process starts with its parent's peak memory, so the parent must be small."""
 
 
 class Measured(NamedTuple):
@@ -19,16 +27,15 @@ class Measured(NamedTuple):
 def measure(command, folder):
     """Run `command` in `folder`, which also holds its cache of pictures."""
     environment = os.environ | {"DIPTYCH_CACHE": str(folder / "cache")}
-    start = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)), cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
-    ) as process:
-        out = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    unit = 1e9 if sys.platform == "darwin" else 1e9 / 1024
-    return Measured(time.perf_counter() - start, usage.ru_maxrss / unit, out)
+    arguments = [sys.executable, "-S", "-c", WATCHER, *map(str, command)]
+    done = subprocess.run(
+        arguments, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True, check=True
+    )
+    *lines, figures = done.stdout.splitlines()
+    seconds, peak = map(float, figures.split())
+    return Measured(
+        seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024), "\n".join(lines)
+    )
 
 
 def machine():

@@ -27,7 +27,8 @@ ids, mask = np.array([tokens.ids]), np.array([tokens.attention_mask])
 noise = np.random.default_rng([1, 0]).standard_normal((1, sizes["content_size"]), np.float32)
 content = run("text_encoder", "content", ids=ids, mask=mask, noise=noise)
 
-photo = ImageOps.exif_transpose(Image.open(style_file)).convert("RGB")
+photo = ImageOps.exif_transpose(Image.open(style_file)).convert("RGBA")
+photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo).convert("RGB")
 side = min(photo.size)
 left, top = (photo.width - side) // 2, (photo.height - side) // 2
 square = photo.crop((left, top, left + side, top + side)).resize((sizes["size"],) * 2)

@@ -98,6 +98,8 @@ def test_a_prompt_stays_text(visit, cli, tmp_path, monkeypatch):
     downloaded, again = redrawn(visit, cli, tmp_path, monkeypatch)
     assert same(downloaded, again)
     assert again[0].info["prompt"] == prompt
+    visit.field("Prompt").fill("<b>bold</b> " * 500)
+    expect(visit.note).to_contain_text("<b>bold</b>")
     assert visit.page.title() == "Diptych"
 
 
@@ -146,7 +148,8 @@ def test_blending_follows_the_sliders_and_gives_a_gif(
     visit, flowers, photos, cli, tmp_path, monkeypatch
 ):
     visit.open_tab("Blend")
-    visit.act(lambda: visit.upload(photos[0], replacing="From"))
+    visit.empty_slot()
+    visit.act(lambda: visit.upload(photos[0]))
     visit.act(lambda: visit.field("number input for Content").fill("1"))
     visit.act(lambda: visit.field("number input for Style").fill("0"))
     gif, _, target = visit.download_all(tmp_path)
@@ -164,12 +167,15 @@ def test_a_phone_needs_no_sideways_scrolling(visit):
         assert visit.page.evaluate("document.documentElement.scrollWidth") <= 380
 
 
-def test_a_run_is_followed_while_it_trains_and_its_files_stay_private(browser, folder, tmp_path):
+def test_a_run_is_followed_while_it_trains_and_its_files_stay_private(
+    browser, folder, cli, tmp_path, monkeypatch
+):
     run, temporary = tmp_path / "run", tmp_path / "temporary"
     train_tiny(folder, run, steps=10)
     temporary.mkdir()
     lax = {"TMPDIR": temporary, "GRADIO_ALLOWED_PATHS": run, "GRADIO_SERVER_NAME": "localhost"}
-    with studio("--model", run, **lax) as address, browser.new_context() as context:
+    monkeypatch.chdir(tmp_path)
+    with studio("--model", "run", **lax) as address, browser.new_context() as context:
         visit = Visit(context, address)
         visit.open_tab("Runs")
         expect(visit.page.get_by_text("Step 10", exact=True)).to_be_visible()
@@ -179,6 +185,8 @@ def test_a_run_is_followed_while_it_trains_and_its_files_stay_private(browser, f
         visit.open_tab("Create")
         visit.act(lambda: visit.field("Prompt").fill("red"))
         assert same(visit.grid(), model.generate("red", n=8))
+        (tmp_path / "downloads").mkdir()
+        assert same(*redrawn(visit, cli, tmp_path / "downloads", monkeypatch))
         assert visit.hosts == {urlsplit(address).netloc}
         assert fetch(address, f"/gradio_api/file={run}/run.json") == 403
         assert list(temporary.glob("diptych-studio-*"))
@@ -190,6 +198,9 @@ def test_it_answers_its_own_pages_alone(address):
     assert fetch(address, "/config", Origin=address.rstrip("/")) == 200
     assert fetch(address, "/config", Host="rebound.invalid") == 400
     assert fetch(address, "/gradio_api/upload", "POST", Origin="http://other.invalid") == 403
+    assert (
+        fetch(address, "/", **{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"}) == 403
+    )
     assert fetch(address, f"/gradio_api/file={__file__}") == 403
 
 

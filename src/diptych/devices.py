@@ -18,8 +18,15 @@ def choose_device(name: str | None = None) -> torch.device:
     present.append("cpu")
     wanted = "auto" if name is None else str(name).strip().lower()
     wanted = present[0].partition(":")[0] if wanted == "auto" else wanted
-    if wanted == "cuda" and rank_count() > 1:
-        wanted = f"cuda:{local_rank()}"
+    if wanted.startswith("cuda") and "cuda" in present and rank_count() > 1:
+        own = f"cuda:{local_rank()}"
+        if wanted not in ("cuda", own) or own not in present:
+            raise UsageError(
+                f"Each rank needs a card of its own, and this machine has "
+                f"{torch.cuda.device_count()}. Leave --device out and start no more ranks than "
+                "that with --nproc-per-node, or give --device cpu."
+            )
+        wanted = own
     if wanted not in present:
         raise UsageError(f"There is no device '{name}' here. Use one of: {', '.join(present)}.")
     return torch.device(wanted)

@@ -14,8 +14,9 @@ from torch import Tensor, nn
 from diptych.errors import UsageError
 from diptych.extras import require_extra
 from diptych.networks.base import Networks
-from diptych.networks.tokens import whole_texts
-from diptych.pipeline import Model, load
+from diptych.networks.catalogue import build_networks
+from diptych.networks.tokens import Tokens, whole_texts
+from diptych.pipeline import Model, as_model
 from diptych.progress import track
 from diptych.storage import atomic, write_bytes, write_json
 
@@ -46,8 +47,7 @@ def export_onnx(model: Model | str | Path, folder: str | Path) -> list[Path]:
     require_extra("onnx", "onnx", "onnxscript")
     folder = Path(folder).expanduser()
     _check_free(folder)
-    if not isinstance(model, Model) or model.device.type != "cpu":
-        model = load((model.path or "") if isinstance(model, Model) else model, device="cpu")
+    model = _on_the_cpu(as_model(model, "cpu"))
     networks, graphs = model.networks, _graphs(model)
     programs = {name: _export(graphs[name]) for name in track(graphs, "Exporting", len(graphs))}
 
@@ -62,6 +62,14 @@ def export_onnx(model: Model | str | Path, folder: str | Path) -> list[Path]:
     if tokenizer := networks.text.batch_tokenizer():
         write_bytes(folder / "tokenizer.json", tokenizer.to_str().encode())
     return [folder / name for name in _FILES if (folder / name).exists()]
+
+
+def _on_the_cpu(model: Model) -> Model:
+    if model.device.type == "cpu":
+        return model
+    networks = build_networks(model.config, torch.device("cpu"))
+    networks.load_state_dict(model.networks.state_dict())
+    return Model(networks.eval().requires_grad_(False), model.config)
 
 
 def _check_free(folder: Path) -> None:
@@ -79,6 +87,7 @@ def _graphs(model: Model) -> dict[str, _Graph]:
         torch.zeros(_ROWS, size)
         for size in (networks.style_size, networks.content_size, networks.style_noise_size)
     )
+    reading: Callable[..., Tokens]
     if tokenizer := text.batch_tokenizer():
         ids = torch.tensor([row.ids for row in tokenizer.encode_batch(["one or more"] * _ROWS)])
         reading, texts = text.read_ids, {"ids": ids, "mask": torch.ones_like(ids)}

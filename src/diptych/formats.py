@@ -8,7 +8,7 @@ from diptych.errors import ModelError
 
 FORMAT_VERSION = 1
 
-RUN_MANIFEST, STUDY_MANIFEST, RUN_LOCK = "run.json", "study.json", ".diptych.lock"
+RUN_MANIFEST, STUDY_MANIFEST = "run.json", "study.json"
 """The files by which the folder of a run or a study is known."""
 
 

@@ -11,6 +11,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from diptych import limits
 from diptych.errors import UsageError
+from diptych.pictures import SUFFIXES
 from diptych.sheets import Label, make_sheet
 from diptych.storage import atomic
 
@@ -18,7 +19,6 @@ Written = tuple[Path, dict]
 """Where a picture went, and what it was drawn from."""
 
 BLEND_FRAME_SECONDS = 0.12
-_OTHER_PICTURE_ENDINGS = {".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".heic"}
 
 
 def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
@@ -30,7 +30,7 @@ def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
         if out.is_dir():
             raise UsageError(f"{out} is a folder, but ends in {ending}. Choose another name.")
         return "sheet" if ending == ".png" else "animation"
-    if out.is_file() or (ending in _OTHER_PICTURE_ENDINGS and not out.is_dir()):
+    if out.is_file() or (ending in SUFFIXES and not out.is_dir()):
         raise UsageError(f"Cannot write to {out}. Give a .png, a .gif, or a folder.")
     return "folder"
 

@@ -7,11 +7,11 @@ from diptych import limits
 from diptych.errors import UsageError
 
 SMALLEST = 0.1
-_EXAMPLE = "as in 0.3,0.6,0.4: across from the left, down from the top, and the subject's width"
+_EXAMPLE = "as in 0.3,0.6,0.4: across from the left, down from the top, and the subject's size"
 
 
 class Place(NamedTuple):
-    """A subject's centre, from the top left, and its width. The picture's side is 1."""
+    """A subject's centre, from the top left, and its longer side. The picture's side is 1."""
 
     x: float
     y: float

@@ -15,7 +15,6 @@ from torch import Tensor
 
 from diptych.engine import CONTENT_NOISE, Engine, noise
 from diptych.places import Place
-from diptych.staging import Cutout, stage
 
 _SIDE, _PROBES, _AT_ONCE = 64, 4, 256
 
@@ -25,7 +24,8 @@ class Placer:
 
     def __init__(self, engine: Engine, styles: Tensor) -> None:
         self.engine = engine
-        self.probes = noise(range(_PROBES), CONTENT_NOISE, engine.networks.content_size)
+        drawn = noise(range(_PROBES), CONTENT_NOISE, engine.networks.content_size)
+        self.probes = engine.networks.any_content(drawn)
         self.subject = plainest_subject(list(self._drawings(styles)))
 
     def moved(self, styles: Tensor, places: Sequence[Place]) -> Tensor:
@@ -77,7 +77,18 @@ def staged(
     overall = (mean * shown).sum((0, 1)) / shown.sum()
     filled = np.where(shown, mean, (near + 0.05 * overall) / (weight + 0.05))
     ground = Image.fromarray(filled.round().astype(np.uint8)).resize(drawings[0].size)
-    return stage(Cutout(subject, ground), places)
+    return pasted(subject, ground, places)
+
+
+def pasted(subject: Image.Image, ground: Image.Image, places: Sequence[Place]) -> Image.Image:
+    """`ground`, with the RGBA `subject` in each place."""
+    picture, side = ground.copy(), ground.width
+    for x, y, size in places:
+        scale = size * side / max(subject.size)
+        width, height = (max(1, round(length * scale)) for length in subject.size)
+        scaled = subject.resize((width, height), Image.Resampling.LANCZOS)
+        picture.paste(scaled, (round(x * side - width / 2), round(y * side - height / 2)), scaled)
+    return picture
 
 
 def _small(picture: Image.Image) -> np.ndarray:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from diptych.config import BUDGET_UNITS, RECIPES, Config
+from diptych.config import BUDGET_UNITS, CHOSEN_ONCE, RECIPES, Config
 from diptych.config.common import AUTO
 from diptych.errors import UsageError
 
@@ -37,6 +37,11 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
 def settings_of(config: Config) -> Settings:
     """Every setting of `config`."""
     return flatten(dataclasses.asdict(config))
+
+
+def undecided(config: Config) -> set[str]:
+    """The settings that `config` leaves to `auto`, for a new run to choose once."""
+    return {name for name, value in settings_of(config).items() if CHOSEN_ONCE.get(name) == value}
 
 
 def read_toml(path: Path) -> Settings:

@@ -13,6 +13,7 @@ from diptych.data import Prepared
 from diptych.pictures import PictureLike, read_square
 
 _PAPER, _INK = "white", (40, 40, 40)
+_SHOWN_OF_DATA = 12
 _GAP, _MARGIN, _LINE, _TEXT_WIDTH = 4, 12, 18, 200
 
 
@@ -92,9 +93,9 @@ def make_sheet(
     return sheet
 
 
-def data_sheet(data: Prepared, count: int = 12) -> Image.Image:
-    """Up to `count` pictures from all over a set, as training has them, beside a caption each."""
-    picks = slice(None, None, -(-len(data.examples) // count))
+def data_sheet(data: Prepared) -> Image.Image:
+    """A few pictures from all over a set, as training has them, beside a caption each."""
+    picks = slice(None, None, -(-len(data.examples) // _SHOWN_OF_DATA))
     labels = [Label(next(iter(e.captions), e.name)) for e in data.examples[picks]]
     return make_sheet([Image.fromarray(p) for p in data.pictures[picks]], labels, [Label()])
 

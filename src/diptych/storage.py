@@ -1,4 +1,4 @@
-"""Files that are whole or absent, folders that one command uses at a time, and the cache."""
+"""Files that are whole or absent, folders that are free to use, and the cache."""
 
 import json
 import os
@@ -9,8 +9,16 @@ from typing import Any
 
 import platformdirs
 
+from diptych.errors import RunError
+
 PARTIAL = ".partial"
 """The ending of a file that is still being written."""
+
+
+LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
+"""What systems and file browsers leave in folders, in lower case."""
+
+RUN_LOCK = ".diptych.lock"
 
 
 def cache_folder() -> Path:
@@ -49,6 +57,22 @@ def write_bytes(path: Path, content: bytes) -> None:
 def write_json(path: Path, document: Any) -> None:
     """Replace `path` with a JSON document, atomically."""
     write_bytes(path, (json.dumps(document, indent=2) + "\n").encode())
+
+
+def require_empty(folder: Path, kind: str, manifest: Path) -> None:
+    """Refuse to make a `kind` of folder out of one that holds anything.
+
+    Litter does not count, nor what a command left that was killed before it wrote `manifest`.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise RunError(f"{folder} is a file. Give --out a new folder.")
+    for entry in folder.glob("*"):
+        left = entry.match(f".{manifest.name}.*{PARTIAL}")
+        if not left and entry.name.lower() not in {*LITTER, RUN_LOCK, ".ds_store"}:
+            raise RunError(
+                f"{folder} is not a Diptych {kind}, and is not empty, so it is left as it is. "
+                "Give --out a new folder."
+            )
 
 
 def remove_partials(folder: Path) -> None:

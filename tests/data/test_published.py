@@ -14,7 +14,7 @@ from scipy.io import savemat
 
 from diptych.data import open_dataset
 from diptych.data.files.pickles import read_pickle
-from diptych.data.readers.reed import ALPHABET
+from diptych.data.reed_format import ALPHABET
 from diptych.errors import DataError
 
 OXFORD = {

@@ -11,9 +11,8 @@ from support import write_folder
 import diptych
 from diptych.data import garden, open_dataset, prepare
 from diptych.experiments import factors, probes
-from diptych.experiments.judge import train_judge
+from diptych.experiments.cutouts import cut_out, stage
 from diptych.metrics.variation import measure_variation
-from diptych.staging import cut_out, stage
 
 PROMPTS = [f"a {colour} flower" for colour in ("red", "yellow", "purple", "white")]
 
@@ -102,7 +101,7 @@ class Painter:
 
 
 def test_the_factor_table_finds_what_a_known_model_does(model, monkeypatch):
-    monkeypatch.setattr(factors, "train_judge", lambda *data: train_judge(*data, steps=250))
+    monkeypatch.setattr("diptych.experiments.judge._STEPS", 250)
     data, painter, rows = prepare(open_dataset("garden"), 64), Painter(model.config), np.arange(200)
     judge = factors.FactorJudge(data)
     carriers = judge.carriers(rows, painter.encode(data.centre(rows))._asdict())

@@ -53,7 +53,7 @@ def study(cache, tiny_smoke, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(running, "train", stopping)
         patch.setattr("diptych.experiments.factors._SWAPS", 40)
-        patch.setattr("diptych.experiments.judge.train_judge.__defaults__", (5,))
+        patch.setattr("diptych.experiments.judge._STEPS", 5)
         with pytest.raises(KeyboardInterrupt):
             diptych.reproduce("garden", out, scale="smoke", device="cpu")
         diptych.reproduce("garden", out, scale="smoke", hide_photos=True, device="cpu")

@@ -15,8 +15,8 @@ from torchmetrics.image.kid import poly_mmd
 import diptych
 from diptych import DataError, ModelError, UsageError
 from diptych.data import open_dataset, prepare
+from diptych.data.splits import shuffled
 from diptych.metrics import extractors, similarity
-from diptych.metrics.picture_sets import shuffled
 
 CPU = torch.device("cpu")
 

@@ -63,5 +63,4 @@ def test_the_prior_keeps_no_pictures_own_style_and_variety_narrows_it():
     noise = torch.randn(300, 1 + STYLE)
     plain, usual, wild = (prior(noise, variety) for variety in (0.0, 1.0, 2.0))
     torch.testing.assert_close(wild - usual, usual - plain)
-    noise[:, 1:] *= -1
-    assert torch.equal(prior(noise, 0.0), plain)
+    assert len(plain.unique(dim=0)) < 0.8 * len(usual.unique(dim=0))

@@ -30,12 +30,15 @@ def watched(self, progress):
     terms = step(self, progress)
     tensors = {name: tensor.clone() for name, tensor in self.tensors().items()}
     tensors = {name: t for name, t in tensors.items() if not name.startswith("averaged.")}
-    torch.save({"terms": terms, "tensors": tensors}, f"rank{rank}.pt")
+    seen = self.batches._of_step(self.steps - 1)[0].tolist()
+    torch.save({"terms": terms, "tensors": tensors, "rows": seen}, f"rank{rank}.pt")
     return terms
 
 Learner.step = watched
-data = options.pop("data").format(rank=rank)
-diptych.train(data, options.pop("out").format(rank=rank), device="cpu", **options)
+data, out = (options.pop(name).format(rank=rank) for name in ("data", "out"))
+for call in ("trains", "finds it finished"):
+    model = diptych.train(data, out, device="cpu", **options)
+torch.save(list(model.networks.parameters()), f"model{rank}.pt")
 """
 
 
@@ -79,7 +82,8 @@ def test_ranks_see_different_data_stay_in_step_and_one_writes(recipe, folder, tm
     first, second = (torch.load(tmp_path / f"rank{rank}.pt") for rank in range(2))
     weighted = vars(make_config({"recipe": recipe}).loss)
     assert {name for name, w in weighted.items() if isinstance(w, float)} <= first["terms"].keys()
-    assert sum(first["terms"][n] != second["terms"][n] for n in first["terms"]) >= 6
+    assert len({*first["rows"], *second["rows"]}) == 4
+    assert all(map(torch.equal, *(torch.load(tmp_path / f"model{rank}.pt") for rank in range(2))))
     assert first["tensors"].keys() == second["tensors"].keys()
     for name, tensor in first["tensors"].items():
         assert torch.equal(tensor, second["tensors"][name]), name
@@ -100,7 +104,9 @@ def test_a_stopped_run_resumes_exactly_and_then_with_another_number_of_ranks(fol
     while process.poll() is None and (broken / "log.jsonl").stat().st_size == logged:
         time.sleep(0.01)
     os.kill(process.pid, signal.SIGTERM)
-    assert "Stopped at step" in process.communicate(timeout=200)[1]
+    errors = process.communicate(timeout=200)[1]
+    assert "Stopped at step" in errors
+    assert "stopped answering" not in errors
     assert 2 < diptych.load(broken).record.steps < 40
     command(folder, broken, "--steps", 40).communicate(timeout=200)
     expected, found = (load_file(run / "model/model.safetensors") for run in (whole, broken))

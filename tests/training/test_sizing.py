@@ -20,8 +20,8 @@ AUTO = {"networks.width": "auto", "train.batch": "auto"}
         ({}, 30, "cuda", 8, (256, 1024)),
         ({"size": 256}, 2, "cpu", 1, (128, 16)),
         ({"networks.width": 40, "train.batch": 6}, 30, "cuda", 2, (40, 6)),
-        ({"recipe": "paper"}, 1, "cpu", 1, (512, 64)),
-        ({"recipe": "hdgan"}, 1, "cpu", 1, (512, 64)),
+        ({"recipe": "paper"}, 1, "cpu", 1, (512, 16)),
+        ({"recipe": "hdgan"}, 1, "cpu", 1, (512, 16)),
     ],
 )
 def test_sizes_follow_from_the_job(folder, settings, minutes, device, ranks, expected):

@@ -12,6 +12,7 @@ from diptych.cli import data, drawing, scores, serving, training
 from diptych.errors import DiptychError, UsageError
 from diptych.progress import say
 from diptych.version import __version__
+from diptych.world import leads
 
 
 @click.group(
@@ -60,6 +61,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 def _fail(message: str, status: int, arguments: list[str], heading: str = "Error: ") -> NoReturn:
     for line in f"{heading}{message}".split("\n"):
         say(line)
-    if "--json" in arguments:
+    if "--json" in arguments and leads():
         print(json.dumps({"error": message}))
     sys.exit(status)

@@ -22,7 +22,8 @@ def studio(model: str, port: int, device: str | None, as_json: bool) -> None:
     require_extra("studio", "gradio")
     from diptych.studio.server import serving
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # so that its files are still deleted
+        signal.signal(getattr(signal, name), signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(model, port, device) as address:
         report(as_json, {"url": address}, f"Open {address} in a browser. Ctrl-C stops the studio.")
         while True:

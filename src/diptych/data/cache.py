@@ -18,9 +18,9 @@ import numpy as np
 from diptych import storage
 from diptych.data.dataset import Dataset
 from diptych.data.decoding import decode_all
-from diptych.data.locking import LOCK, locked
 from diptych.data.sources import Frame
 from diptych.errors import DataError
+from diptych.locking import LOCK, locked
 from diptych.progress import track
 
 _VERSION = 1

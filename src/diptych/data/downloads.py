@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from diptych.data.fetching import Remote, fetch
-from diptych.data.locking import locked
 from diptych.data.tree import leaves_folder
 from diptych.errors import DataError, UsageError
+from diptych.locking import locked
 from diptych.progress import say, track
 
 

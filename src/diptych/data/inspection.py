@@ -9,7 +9,6 @@ from diptych.data.options import DataOptions
 from diptych.data.prepared import Prepared, prepare
 
 _EXAMPLES_SHOWN = 10
-_DEFAULTS = DataOptions()
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,6 @@ class Inspection:
         }
 
 
-def inspect(data: str | Path, options: DataOptions = _DEFAULTS, *, size: int = 64) -> Inspection:
+def inspect(data: str | Path, options: DataOptions | None = None, *, size: int = 64) -> Inspection:
     """List and decode `data` as training would, which also fills the cache for it."""
     return Inspection(prepare(open_dataset(data, options), size))

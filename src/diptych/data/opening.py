@@ -58,11 +58,10 @@ BUILT_IN = ("garden", "mnist-cb")
 _INDEX_SUFFIXES = (*tables.SUFFIXES, ".tar", ".txt", ".mat", ".pickle", "ubyte", "ubyte.gz")
 _PACKED_SUFFIXES = (".zip", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
 _SHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
-_DEFAULTS = DataOptions()
 
 
 def open_dataset(
-    data: str | Path | Dataset, options: DataOptions = _DEFAULTS, *, need_captions: bool = True
+    data: str | Path | Dataset, options: DataOptions | None = None, *, need_captions: bool = True
 ) -> Dataset:
     """List a folder, a metadata file or a built-in set, whatever its layout, unless it is listed.
 
@@ -71,6 +70,7 @@ def open_dataset(
     """
     if isinstance(data, Dataset):
         return data
+    options = options or DataOptions()
     if data in BUILT_IN and Path(data).exists():
         say(f"Using the built-in set {data}. For the folder of that name, write ./{data}")
     if data == "garden":

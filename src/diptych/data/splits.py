@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from diptych.data.dataset import Example, Split
 
 HELD_OUT_SHARE = 0.05
@@ -50,6 +52,11 @@ def with_held_out(examples: Sequence[Example]) -> list[Example]:
         example if example.split == split else replace(example, split=split)
         for example, split in zip(examples, splits, strict=True)
     ]
+
+
+def shuffled(rows: np.ndarray) -> np.ndarray:
+    """`rows` in a fixed order that is blind to class, so that the first n are a fair sample."""
+    return np.random.default_rng(0).permutation(rows)
 
 
 def lot(name: str) -> float:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from diptych.formats import RUN_LOCK, RUN_MANIFEST, STUDY_MANIFEST
+from diptych.formats import RUN_MANIFEST, STUDY_MANIFEST
 from diptych.pictures import SUFFIXES
+from diptych.storage import LITTER, RUN_LOCK
 
-_LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desktop.ini"}
 _MANIFEST_KEYS = {RUN_MANIFEST: "settings", STUDY_MANIFEST: "scale"}
 
 
@@ -126,4 +126,4 @@ def stem(name: str) -> str:
 
 def is_litter(basename: str) -> bool:
     """Whether a file or folder is hidden, or one that a file manager left behind."""
-    return basename.startswith(".") or basename.lower() in _LITTER
+    return basename.startswith(".") or basename.lower() in LITTER

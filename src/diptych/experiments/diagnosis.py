@@ -8,19 +8,19 @@ import numpy as np
 from PIL import Image
 
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
+from diptych.data.splits import shuffled
 from diptych.errors import DataError, UsageError
 from diptych.experiments import figures, probes
 from diptych.experiments.charts import code_maps
+from diptych.experiments.cutouts import ENDS, START, clearest_cutout, stage
 from diptych.experiments.factors import FactorJudge, colourings_of
 from diptych.experiments.report import Report
-from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.variation import measure_variation, within_captions
 from diptych.networks.base import Codes
 from diptych.networks.text import distinct_texts, texts_of
 from diptych.pipeline import Model, as_model
 from diptych.progress import track
 from diptych.sheets import text_label
-from diptych.staging import clearest_cutout, stage
 from diptych.storage import write_json
 
 _FEWEST, _MOST = 10, 1_000
@@ -49,7 +49,7 @@ def diagnose(
         if file.exists() and _SIGNATURE.encode() not in file.read_bytes():
             raise UsageError(f"{file} exists, and is not Diptych's. Give --out another folder.")
     model = as_model(model, device)
-    prepared = prepare(open_dataset(data, options or DataOptions()), model.size)
+    prepared = prepare(open_dataset(data, options), model.size)
     prepared.report_skipped()
     if len(prepared.examples) < _FEWEST:
         raise DataError(
@@ -171,7 +171,7 @@ class _Study:
         )
         report.figure(
             figures.moving_style(
-                model, texts[:3], path[0], stage(cutout, [(0.25, 0.75), (0.75, 0.25)])
+                model, texts[:3], stage(cutout, START), stage(cutout, ENDS["splits"])
             ),
             "Between two made-up styles: one subject becomes two (Fig 18).",
         )

@@ -8,9 +8,9 @@ from PIL import Image
 from torch import Tensor
 
 from diptych.data import Example, Prepared
+from diptych.data.splits import shuffled
 from diptych.experiments.judge import UNKNOWN, train_judge
 from diptych.experiments.probes import readable_accuracy
-from diptych.metrics.picture_sets import shuffled
 from diptych.networks.text import texts_of
 from diptych.pipeline import Model
 

@@ -43,7 +43,7 @@ class Judge(nn.Module):
         return torch.cat([torch.stack([x.argmax(1) for x in c], 1) for c in chunks]).numpy()
 
 
-def train_judge(pixels: np.ndarray, truth: np.ndarray, steps: int = _STEPS) -> Judge:
+def train_judge(pixels: np.ndarray, truth: np.ndarray) -> Judge:
     """Learn (N, factors) classes, some of them `UNKNOWN`. Blur, tint and noise in training keep
     the judge from failing a drawn picture for its finish."""
     pictures, answers = _shrunk(pixels), torch.from_numpy(truth)
@@ -51,8 +51,8 @@ def train_judge(pixels: np.ndarray, truth: np.ndarray, steps: int = _STEPS) -> J
         torch.default_generator.manual_seed(0)
         judge = Judge((truth.max(0) + 1).tolist())
         adam = torch.optim.AdamW(judge.parameters(), fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(adam, _RATE, total_steps=steps)
-        for _ in track(range(steps), "Training the judge"):
+        schedule = torch.optim.lr_scheduler.OneCycleLR(adam, _RATE, total_steps=_STEPS)
+        for _ in track(range(_STEPS), "Training the judge"):
             rows = torch.randint(len(pictures), (_BATCH,))
             x = pictures[rows]
             blurred = F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)

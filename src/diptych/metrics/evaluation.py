@@ -10,11 +10,12 @@ from PIL import Image
 
 from diptych.data import DataOptions, Dataset, Prepared, open_dataset, prepare
 from diptych.data.sources import Frame
+from diptych.data.splits import shuffled
 from diptych.devices import choose_device
 from diptych.errors import DataError, UsageError
 from diptych.metrics.extractors import classifier_named
 from diptych.metrics.names import choose_metrics
-from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures, shuffled
+from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures
 from diptych.metrics.scoring import FEWEST, Scoring
 from diptych.networks.text import texts_of
 from diptych.pictures import png_text
@@ -131,9 +132,7 @@ def evaluate(
 
 
 def _prepare(data: Any, options: DataOptions | None, size: int, need_captions: bool) -> Prepared:
-    prepared = prepare(
-        open_dataset(data, options or DataOptions(), need_captions=need_captions), size
-    )
+    prepared = prepare(open_dataset(data, options, need_captions=need_captions), size)
     prepared.report_skipped()
     return prepared
 

@@ -159,6 +159,21 @@ class Gist(Extractor):
         return torch.cat([*(x.mean((2, 3)) for x in maps), maps[0].amax((2, 3))], 1)
 
 
+class LastMap(Extractor):
+    """The mean of ResNet-18's last map, which no loss uses: cheap enough to watch a run by."""
+
+    batch = 32
+    preparation = "bilinear to 96"
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__(device)
+        self.backbone = Backbone(device, stages=4)
+        self.identity = self.backbone.identity
+
+    def _features(self, pictures: Tensor) -> Tensor:
+        return self.backbone(F.interpolate(pictures, size=96, mode="bilinear"))[-1].mean((2, 3))
+
+
 class CaptionReader:
     """Sentence features from a text model that no recipe trains on."""
 

@@ -85,8 +85,3 @@ class DrawnPictures(PictureSet):
 def digest(*parts: object) -> str:
     """A file name for what `parts` describe."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def shuffled(rows: np.ndarray) -> np.ndarray:
-    """`rows` in a fixed order that is blind to class, so that the first n are a fair sample."""
-    return np.random.default_rng(0).permutation(rows)

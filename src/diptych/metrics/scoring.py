@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from PIL import Image
 
+from diptych.data.splits import shuffled
 from diptych.metrics import distribution
 from diptych.metrics.copying import CONTROL_SHARE, measure_copying
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Classifier, Dino, Likeness
 from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
-from diptych.metrics.picture_sets import PictureSet, StoredPictures, shuffled
+from diptych.metrics.picture_sets import PictureSet, StoredPictures
 from diptych.metrics.similarity import CANDIDATES, DistanceModel
 from diptych.networks.base import Codes
 from diptych.pictures import read_square

@@ -11,10 +11,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from diptych.data import Prepared
+from diptych.data.splits import shuffled
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Extractor
 from diptych.metrics.features import Features
-from diptych.metrics.picture_sets import PictureSet, StoredPictures, digest, shuffled
+from diptych.metrics.picture_sets import PictureSet, StoredPictures, digest
 from diptych.progress import track
 from diptych.storage import cache_folder
 from diptych.tensor_files import read_tensors, write_tensors

@@ -46,6 +46,10 @@ class Networks(nn.Module, ABC):
     def sample_content(self, meaning: Tensor, noise: Tensor) -> Tensor:
         """(B, C) contents from (B, C) standard normal noise. Zeros give the typical one."""
 
+    def any_content(self, noise: Tensor) -> Tensor:
+        """(B, C) contents that belong to no text, from (B, C) standard normal noise."""
+        return noise
+
     @abstractmethod
     def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
         """(B, S) styles from (B, `style_noise_size`) standard normal noise. With less `variety`

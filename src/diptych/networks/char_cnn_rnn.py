@@ -9,8 +9,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers
 from torch import Tensor, nn
 
 from diptych.config.paper import FULL_WIDTH
-from diptych.data.readers.embeddings import WIDTH
-from diptych.data.readers.reed import ALPHABET
+from diptych.data.reed_format import ALPHABET, WIDTH
 from diptych.networks.tokens import NOT_PRETRAINED, Text, Tokens, require_strings, whole_texts
 
 LENGTH = 201

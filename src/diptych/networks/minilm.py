@@ -104,7 +104,7 @@ class MiniLM:
         return Tokens(pad(x), mask)
 
     def length(self, text: Text) -> int:
-        return len(self.tokenizer.encode(*require_strings([text])))
+        return len(self.tokenizer.encode(require_strings([text])[0]))
 
     def unread(self, text: Text) -> str:
         return unread_part(self.tokenizer, text) if isinstance(text, str) else ""

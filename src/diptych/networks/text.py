@@ -11,7 +11,7 @@ from torch import Tensor
 from diptych.config import Config, TextConfig
 from diptych.config.common import EncoderName
 from diptych.data.dataset import Example
-from diptych.data.readers.embeddings import WIDTH
+from diptych.data.reed_format import WIDTH
 from diptych.errors import DataError, ModelError
 from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.networks.minilm import REPOS, MiniLM

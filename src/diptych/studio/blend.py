@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+import numpy as np
 
 from diptych.outputs import BLEND_FRAME_SECONDS, save_animation
-from diptych.studio.tab import Tab, Updates, picture_slot
+from diptych.studio.tab import Tab, Updates, picture_slot, redrawing
 
 _FRAMES = 16
 
@@ -39,14 +40,7 @@ class BlendTab(Tab[Blend]):
                 with gr.Row():
                     self.result = gr.Image(label="Blend", buttons=["download"], **shown)
                     self.animation = gr.Image(label="All the way", buttons=[], **shown)
-                self.command = gr.Textbox(
-                    label="Redraw the GIF", interactive=False, buttons=["copy"], max_lines=4
-                )
-                self.files = gr.File(
-                    label="Download the GIF, and the pictures that the command reads",
-                    file_count="multiple",
-                    interactive=False,
-                )
+                self.command, self.files = redrawing("the GIF")
         return [*self.slots.values(), self.result, self.animation, self.command, self.files]
 
     def connect(self) -> None:
@@ -66,7 +60,7 @@ class BlendTab(Tab[Blend]):
         model, ends = self.desk.model, (state.source, state.target)
         blended = model.blend(*ends, content=state.content, style=state.style)
         blended.info.update(source=state.source.name, target=state.target.name)
-        gif = self.desk.folder / f"{ends[0].stem}-{ends[1].stem}-{self.desk.saved_at}.gif"
+        gif = self.desk.name_for("blend", repr((ends, self.desk.saved_at)).encode(), ".gif")
         if not gif.exists():
             frames = model.interpolate(*ends, steps=_FRAMES, grid=False)
             save_animation(frames, gif, BLEND_FRAME_SECONDS)
@@ -80,5 +74,9 @@ class BlendTab(Tab[Blend]):
 
     @cached_property
     def _example(self) -> Blend:
-        ends = (self.desk.model.generate(p, seed=k)[0] for k, p in enumerate(self.desk.examples))
-        return Blend(*(self.desk.keep(picture, "blend") for picture in ends))
+        model = self.desk.model
+        if model.config.text.encoder == "precomputed":
+            ends = model.generate(list(np.eye(2, model.networks.text.width)), n=2)[::3]
+        else:
+            ends = model.generate(self.desk.examples, n=2)[::3]
+        return Blend(self.desk.keep(ends[0], "blend"), self.desk.keep(ends[1], "blend"))

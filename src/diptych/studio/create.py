@@ -8,14 +8,14 @@ import gradio as gr
 
 from diptych import limits
 from diptych.pipeline import Fix
-from diptych.studio.results import Order, Results
-from diptych.studio.tab import Tab, Updates, picture_slot, sentence
+from diptych.studio.results import GridTab, Order
+from diptych.studio.tab import Updates, picture_slot, sentence
 
 _COUNT = 8
 _CODES: tuple[Fix, Fix] = ("style", "content")
 
 
-class CreateTab(Tab[Order]):
+class CreateTab(GridTab):
     """A code that comes from a picture is locked, and unlocking it lets the picture go."""
 
     title = "Create"
@@ -33,10 +33,10 @@ class CreateTab(Tab[Order]):
                             self.locks[code] = gr.Checkbox(label=f"Lock {code}")
                 self.variety = gr.Slider(0, limits.VARIETY, 1, step=0.05, label="Variety")
             with gr.Column(scale=3):
-                self.results = Results(self.desk)
+                self.add_grid()
                 with gr.Row():
                     self.uses = {c: gr.Button(f"Use as {c}", min_width=140) for c in _CODES}
-                details = self.results.add_details()
+                details = self.add_details()
         return [*details, *self.slots.values(), *self.locks.values()]
 
     def connect(self) -> None:
@@ -44,7 +44,6 @@ class CreateTab(Tab[Order]):
             self.on(trigger, _prompted, self.prompt)
         self.on(self.roll.click, lambda order, _: order.rolled())
         self.on(self.variety.change, lambda order, v: replace(order, variety=v), self.variety)
-        self.on(self.results.grid.select, lambda order, click: order.choosing(click.index))
         for code in _CODES:
             self._connect(code)
 
@@ -53,7 +52,7 @@ class CreateTab(Tab[Order]):
 
     def show(self, state: Order) -> Updates:
         return (
-            self.results.show(state)
+            super().show(state)
             | {self.slots[code]: getattr(state, code) for code in _CODES}
             | {self.locks[code]: code in state.locked for code in _CODES}
             | {self.note: sentence(self.desk.model.unread(state.prompt))}
@@ -65,7 +64,7 @@ class CreateTab(Tab[Order]):
 
         slot, lock = self.slots[code], self.locks[code]
         self.on(slot.upload, lambda order, upload: take(order, upload["path"]), slot)
-        self.on(self.uses[code].click, lambda order, _: take(order, self.results.chosen(order)))
+        self.on(self.uses[code].click, lambda order, _: take(order, self.chosen(order)))
         self.on(slot.clear, lambda order, _: _locking(order, code, False))
         self.on(lock.input, lambda order, locked: _locking(order, code, locked), lock)
 

@@ -22,29 +22,35 @@ _EXAMPLES = {
 
 
 class Desk:
-    """`name` is the model as the user gave it."""
+    """`name` is anything that `--model` takes."""
 
     def __init__(self, name: str, device: str | None, folder: Path) -> None:
-        self.name, self.folder, self.model_folder = name, folder.resolve(), find_model(name)
+        self.folder, self.model_folder = folder.resolve(), find_model(name).resolve()
+        path = Path(name).expanduser().resolve()
+        local = self.model_folder.is_relative_to(path) or path.parent == self.model_folder
+        self.name = str(path) if local else name  # so that it holds in any folder
         self._load = lru_cache(1)(lambda _: load(self.model_folder, device=device))
         record = self.model.record
         self.examples = _EXAMPLES.get(record.data if record else "", ("a picture", "another one"))
 
     @property
     def saved_at(self) -> int:
-        """The second in which the model was last written."""
+        """The time at which the model was last written."""
         weights = self.model_folder / WEIGHTS
-        return int(weights.stat().st_mtime) if weights.exists() else 0
+        return weights.stat().st_mtime_ns if weights.exists() else 0
 
     @property
     def model(self) -> Model:
         """Of a run that is still training, the latest."""
         return self._load(self.saved_at)
 
+    def name_for(self, kind: str, identity: bytes, ending: str) -> Path:
+        """Where a file goes. Different ones keep apart here, and among the user's downloads."""
+        return self.folder / f"{kind}-{hashlib.sha256(identity).hexdigest()[:10]}{ending}"
+
     def keep(self, picture: Image.Image, kind: str) -> Path:
-        """A PNG of `picture` that the page may have. Its name follows from what it holds."""
-        digest = hashlib.sha256(picture.tobytes() + repr(picture.info).encode()).hexdigest()
-        path = self.folder / f"{kind}-{digest[:10]}.png"
+        """A PNG of `picture` that the page may have."""
+        path = self.name_for(kind, picture.tobytes() + repr(picture.info).encode(), ".png")
         if not path.exists():
             save_png(picture, path, durable=False)
         return path

@@ -5,13 +5,14 @@ import shlex
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 
-from diptych.pipeline import Fix, Model
+from diptych.pipeline import Fix
 from diptych.places import Place
 from diptych.studio.desk import Desk
-from diptych.studio.tab import Updates
+from diptych.studio.tab import Tab, Updates, redrawing
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Order:
     locked: frozenset[Fix] = frozenset()
     variety: float = 1.0
     places: tuple[Place, ...] = ()
+    size: float = 0.4
+    """Of the next place."""
+
+    saved_at: int = 0
+    """Which of a training run's models drew it."""
+
     chosen: int = 0
 
     def single(self) -> "Order":
@@ -45,11 +52,15 @@ class Order:
         return replace(self, seed=seed, style_seed=style_seed)
 
 
-class Results:
-    """Making it lays out the grid. `add_details` lays out the rest."""
+class GridTab(Tab[Order]):
+    """A tab with a grid of results."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk, self._drawn = desk, lru_cache(64)(self._draw)
+    def __init__(self, desk: Desk, app: gr.Blocks) -> None:
+        self._drawn = lru_cache(256)(self._draw)
+        super().__init__(desk, app)
+        self.on(self.grid.select, lambda order, click: order.choosing(click.index))
+
+    def add_grid(self) -> None:
         self.grid = gr.Gallery(
             show_label=False,
             columns=4,
@@ -59,34 +70,32 @@ class Results:
             elem_classes="results",
         )
 
-    def add_details(self) -> list[gr.components.Component]:
+    def add_details(self) -> list[Any]:
         """Returns all that `show` sets."""
-        self.command = gr.Textbox(
-            label="Redraw the chosen picture", interactive=False, buttons=["copy"], max_lines=4
-        )
-        self.files = gr.File(
-            label="Download it, and any pictures that the command reads",
-            file_count="multiple",
-            interactive=False,
-        )
+        self.command, self.files = redrawing("the chosen picture")
         return [self.grid, self.command, self.files]
+
+    def after(self, before: Order, changed: Order) -> Order:
+        """Choosing a picture leaves the grid as it is. All else draws with the latest model."""
+        chose = changed.chosen != before.chosen and changed == before.choosing(changed.chosen)
+        return changed if chose else replace(changed, saved_at=self.desk.saved_at)
 
     def chosen(self, order: Order) -> Path:
         return self._pictures(order)[order.chosen]
 
-    def show(self, order: Order) -> Updates:
-        inputs = [picture for picture in (order.style, order.content) if picture]
+    def show(self, state: Order) -> Updates:
+        inputs = [picture for picture in (state.style, state.content) if picture]
         return {
-            self.grid: gr.update(value=self._pictures(order), selected_index=order.chosen),
-            self.command: self._command(order.single()),
-            self.files: list(map(str, [self.chosen(order), *inputs])),
+            self.grid: gr.update(value=self._pictures(state), selected_index=state.chosen),
+            self.command: self._command(state.single()),
+            self.files: list(map(str, [self.chosen(state), *inputs])),
         }
 
     def _pictures(self, order: Order) -> list[Path]:
-        return self._drawn(self.desk.model, replace(order, chosen=0))
+        return self._drawn(replace(order, chosen=0))
 
-    def _draw(self, model: Model, order: Order) -> list[Path]:
-        pictures = model.generate(
+    def _draw(self, order: Order) -> list[Path]:
+        pictures = self.desk.model.generate(
             () if order.content else order.prompt,
             style=order.style,
             content=order.content,

@@ -65,7 +65,7 @@ def _build(desk: Desk) -> gr.Blocks:
         )
         for tab in (CreateTab, PlaceTab, BlendTab):
             with gr.Tab(tab.title):
-                tab(desk)
+                tab(desk, app)
         with gr.Tab("Runs") as runs:
             add_runs_tab(desk, runs)
     return app
@@ -74,20 +74,22 @@ def _build(desk: Desk) -> gr.Blocks:
 @contextmanager
 def _confined(folder: str) -> Iterator[None]:
     """Gradio serves all of its temporary folder, which by default other apps share, and it obeys
-    variables that would open more. Within this it has `folder`, and none of those."""
-    theirs = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("GRADIO_")}
-    ours = {"GRADIO_TEMP_DIR": folder, "GRADIO_ANALYTICS_ENABLED": "False"}
-    os.environ.update(ours)
+    variables that would open more. Within this it has `folder`, and none of those. It also calls
+    its own address once, which must not go through a proxy."""
+    before = dict(os.environ)
+    for name in (name for name in before if name.startswith("GRADIO_")):
+        del os.environ[name]
+    direct = ",".join(filter(None, [_HOST, before.get("no_proxy") or before.get("NO_PROXY")]))
+    os.environ.update(GRADIO_TEMP_DIR=folder, GRADIO_ANALYTICS_ENABLED="False", no_proxy=direct)
     try:
         yield
     finally:
-        for name in ours:
-            del os.environ[name]
-        os.environ.update(theirs)
+        os.environ.clear()
+        os.environ.update(before)
 
 
 class _OwnPagesOnly:
-    """Refuses what a page of another site asks for."""
+    """Refuses what a page of another site asks for, other than to follow a link here."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -95,6 +97,9 @@ class _OwnPagesOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(raw=scope.get("headers", []))
         own = f"http://{headers.get('host')}"
-        foreign = headers.get("origin", own) != own
+        embedded = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        foreign = headers.get("origin", own) != own or (
+            embedded and headers.get("sec-fetch-dest") != "document"
+        )
         refusal = PlainTextResponse("The studio answers only its own pages.", 403)
         await (refusal if foreign else self.app)(scope, receive, send)

@@ -37,17 +37,24 @@ def picture_slot(label: str) -> gr.Image:
     )
 
 
+def redrawing(what: str) -> tuple[gr.Textbox, gr.File]:
+    """Where a result's command is shown, and where its files are."""
+    command = gr.Textbox(label=f"Redraw {what}", interactive=False, buttons=["copy"], max_lines=4)
+    label = "Download it, and any pictures that the command reads"
+    return command, gr.File(label=label, file_count="multiple", interactive=False)
+
+
 class Tab(ABC, Generic[State]):
     """Each page in the browser has a state of its own. An action that fails leaves it as it was."""
 
     title: str
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, app: gr.Blocks) -> None:
         self.desk, self.note = desk, gr.HTML(padding=False)
         self.outputs = self.lay_out()
         self.state = gr.State()
         self.connect()
-        self.on(gr.context.Context.root_block.load, lambda *_: self.start())
+        self.on(app.load, lambda *_: self.start())
         with suppress(DiptychError):
             self.show(self.start())  # so that the first visit finds its examples drawn
 
@@ -65,12 +72,20 @@ class Tab(ABC, Generic[State]):
     @abstractmethod
     def show(self, state: State) -> Updates: ...
 
+    def after(self, before: State, changed: State) -> State:
+        """The state to keep once an action has `changed` it."""
+        return changed
+
     def on(self, trigger: Any, action: Callable[[State, Any], State], control: Any = None) -> None:
-        """At `trigger`, call `action` with the value of `control`, or else with the event."""
+        """At `trigger`, call `action` with the value of `control`, or else with the event.
+
+        Of the values that pile up meanwhile only the last counts, but every click does.
+        """
 
         def handle(event: gr.EventData, state: State | None, value: Any = None) -> Updates:
             try:
-                state = action(state or self.start(), event if control is None else value)
+                before = state or self.start()
+                state = self.after(before, action(before, event if control is None else value))
                 return {self.state: state, self.note: ""} | self.show(state)
             except DiptychError as error:
                 return {self.note: sentence(str(error))}
@@ -81,6 +96,6 @@ class Tab(ABC, Generic[State]):
             [self.state, self.note, *self.outputs],
             preprocess=not isinstance(control, gr.Image),  # only the library opens pictures
             concurrency_id="drawing",  # one at a time, so each action sees the last one's state
-            trigger_mode="always_last",
+            trigger_mode="multiple" if control is None else "always_last",
             **QUIETLY,
         )

@@ -26,7 +26,7 @@ from diptych.training.losses import (
     precision_gain,
     root_mean_square,
 )
-from diptych.training.muon import MuonAdam, groups
+from diptych.training.muon import MuonAdam, adam_group, groups
 from diptych.training.recipe import Recipe, Update
 
 _WARM_UP_STEPS = 30
@@ -63,12 +63,12 @@ class FastRecipe(Recipe):
         self.optimisers = {
             "critics": MuonAdam(
                 *groups([self.critics, self.detail_critic], (judging, 0.0), (judging, 0.0)),
-                _group([self.leak_reader], judging, 0.0),
+                adam_group([self.leak_reader], judging, 0.0),
             ),
             "networks": MuonAdam(
                 *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5)),
                 *groups([networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5)),
-                _group(heads, inferring / 2, 0.5),
+                adam_group(heads, inferring / 2, 0.5),
             ),
         }
 
@@ -89,7 +89,9 @@ class FastRecipe(Recipe):
         networks.fit_scales(maps[:4], tokens[:4])
 
         seen = [networks.see(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)]
-        heads = MuonAdam(_group([networks.content_encoder, networks.text_head], _ALIGN_RATE, 0.9))
+        heads = MuonAdam(
+            adam_group([networks.content_encoder, networks.text_head], _ALIGN_RATE, 0.9)
+        )
         for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
             said = networks.read(tokens[step % count])
@@ -131,7 +133,7 @@ class FastRecipe(Recipe):
             "leak": F.mse_loss(guess, said.detach().mean(0).expand_as(guess)),
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
-        total = sum(getattr(self.config.loss, name) * term for name, term in terms.items())
+        total = torch.stack([getattr(self.config.loss, n) * t for n, t in terms.items()]).sum()
         losses = {"critics": torch.stack(list(critic_terms.values())).sum(), "networks": total}
         yield Update(losses, terms | critic_terms)
 
@@ -219,9 +221,3 @@ def _held_fixed(encoder: nn.Module, seen: Seen) -> Tensor:
     """An encoder's output, with gradients for the pictures but none for its weights."""
     weights = {name: weight.detach() for name, weight in encoder.named_parameters()}
     return functional_call(encoder, weights, (seen,))
-
-
-def _group(modules: list[nn.Module], rate: float, momentum: float) -> dict:
-    """All the weights of `modules`, for Adam."""
-    weights = [weight for module in modules for weight in module.parameters()]
-    return {"params": weights, "lr": rate, "betas": (momentum, 0.99)}

@@ -77,7 +77,7 @@ def train(
 
     from diptych.devices import choose_device
     from diptych.networks.catalogue import fetch_frozen_parts
-    from diptych.training.ranks import joined
+    from diptych.training.ranks import join
     from diptych.training.sizing import choose_sizes
     from diptych.training.team import follow, leading
     from diptych.training.text_choice import choose_text_encoder
@@ -86,18 +86,18 @@ def train(
     hardware = choose_device(device)
     fetch_frozen_parts(chosen, training=True)
     prepared = prepare(dataset, chosen.size)
+    ranks = join(rank_count(), hardware)
     try:
-        with joined(rank_count(), hardware) as ranks:
-            if not leads():
-                return follow(ranks, prepared, hardware)
-            prepared.report_skipped()
-            chosen = choose_text_encoder(run.with_earlier_choices(chosen), prepared)
-            chosen = choose_sizes(chosen, budget, prepared, hardware, ranks.count)
-            with leading(ranks, chosen, prepared):
-                trainer = Trainer(chosen, prepared, hardware, ranks)
-                with run.claim(chosen, prepared, source):
-                    trainer.train(run, budget, source, started)
-                    return _loaded(run.model, device)
+        if not leads():
+            return follow(ranks, prepared, hardware)
+        prepared.report_skipped()
+        chosen = choose_text_encoder(run.with_earlier_choices(chosen), prepared)
+        chosen = choose_sizes(chosen, budget, prepared, hardware, ranks.count)
+        with leading(ranks, chosen, prepared):
+            trainer = Trainer(chosen, prepared, hardware, ranks)
+            with run.claim(chosen, prepared, source):
+                trainer.train(run, budget, source, started)
+                return _loaded(run.model, device)
     except OutOfMemoryError:
         raise RunError(
             f"{hardware} has run out of memory. Free some and run the command again, or start "

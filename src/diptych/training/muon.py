@@ -23,7 +23,7 @@ class MuonAdam(torch.optim.Adam):
         super().__init__(groups, fused=True)
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         alike = defaultdict(list)
         for group in self.param_groups:
             for weight in group["params"] if "momentum" in group else ():
@@ -51,15 +51,17 @@ def groups(
     modules: Iterable[nn.Module], muon: tuple[float, float], adam: tuple[float, float]
 ) -> list[dict[str, Any]]:
     """The matrices of `modules`, and their other weights, each with a (rate, momentum)."""
-    weights = [weight for module in modules for weight in module.parameters()]
+    rest = adam_group(modules, *adam)
     return [
-        {"params": [w for w in weights if _is_matrix(w)], "lr": muon[0], "momentum": muon[1]},
-        {
-            "params": [w for w in weights if not _is_matrix(w)],
-            "lr": adam[0],
-            "betas": (adam[1], 0.99),
-        },
+        {"params": list(filter(_is_matrix, rest["params"])), "lr": muon[0], "momentum": muon[1]},
+        rest | {"params": [weight for weight in rest["params"] if not _is_matrix(weight)]},
     ]
+
+
+def adam_group(modules: Iterable[nn.Module], rate: float, momentum: float) -> dict[str, Any]:
+    """All the weights of `modules`."""
+    weights = [weight for module in modules for weight in module.parameters()]
+    return {"params": weights, "lr": rate, "betas": (momentum, 0.99)}
 
 
 def orthogonalised(matrices: list[Tensor]) -> list[Tensor]:

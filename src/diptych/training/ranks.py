@@ -1,5 +1,6 @@
 """The processes that `torchrun` starts, and what passes between them."""
 
+import atexit
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -57,21 +58,20 @@ class Ranks:
 ALONE = Ranks()
 
 
-@contextmanager
-def joined(count: int, device: torch.device) -> Iterator[Ranks]:
+def join(count: int, device: torch.device) -> Ranks:
     """Meet the other ranks, if `torchrun` started `count` in all."""
     if count == 1:
-        yield ALONE
-        return
+        return ALONE
     if device.type == "mps":
-        raise RunError("PyTorch cannot join several ranks on mps. Run without torchrun.")
+        raise RunError(
+            "PyTorch cannot join several ranks on mps. Give --device cpu, or leave torchrun out."
+        )
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield Ranks(dist.get_rank(), count)
-    finally:
-        dist.destroy_process_group()
+    if not dist.is_initialized():  # it then lasts, as a second group would meet the first's traces
+        dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
+        atexit.register(dist.destroy_process_group)
+    return Ranks(dist.get_rank(), count)
 
 
 @contextmanager

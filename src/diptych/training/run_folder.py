@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import filelock
-
-from diptych.config import CHOSEN_ONCE, FREE_ON_RESUME, Config
+from diptych.config import FREE_ON_RESUME, Config
 from diptych.data import Prepared
 from diptych.errors import RunError
-from diptych.formats import FORMAT_VERSION, RUN_LOCK, RUN_MANIFEST, read_document
-from diptych.settings import flatten, make_config, settings_of
-from diptych.storage import PARTIAL, remove_partials, write_json
+from diptych.formats import FORMAT_VERSION, RUN_MANIFEST, read_document
+from diptych.locking import exclusive
+from diptych.settings import flatten, make_config, settings_of, undecided
+from diptych.storage import remove_partials, require_empty, write_json
 
 if TYPE_CHECKING:
     from diptych.pipeline import Model
@@ -43,7 +42,7 @@ class RunFolder:
             changes = [
                 f"{name} is {now[name]}, but was {before[name]}"
                 for name in (now if now["recipe"] == before["recipe"] else ["recipe"])
-                if now[name] != before[name] and name not in FREE_ON_RESUME | _undecided(config)
+                if now[name] != before[name] and name not in FREE_ON_RESUME | undecided(config)
             ]
             if not _same_start(start := manifest.get("from"), source):
                 changes.append(f"it started from {start['name'] if start else 'no other model'}")
@@ -67,7 +66,7 @@ class RunFolder:
         if not self.manifest.exists():
             return config
         before = flatten(read_document(self.manifest, "run")["settings"])
-        return make_config(settings_of(config) | {n: before[n] for n in _undecided(config)})
+        return make_config(settings_of(config) | {n: before[n] for n in undecided(config)})
 
     @contextmanager
     def claim(self, config: Config, data: Prepared, source: "Model | None") -> Iterator[None]:
@@ -82,42 +81,6 @@ class RunFolder:
                 start = {"from": _start(source)} if source else {}
                 write_json(self.manifest, {"format_version": FORMAT_VERSION} | described | start)
             yield
-
-
-def require_empty(folder: Path, kind: str, manifest: Path) -> None:
-    """Refuse to make a `kind` of folder out of one that holds anything.
-
-    What a file browser leaves, or a command killed before it wrote `manifest`, does not count.
-    """
-    if folder.exists() and not folder.is_dir():
-        raise RunError(f"{folder} is a file. Give --out a new folder.")
-    litter = (RUN_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", f".{manifest.name}.*{PARTIAL}")
-    if not all(any(map(entry.match, litter)) for entry in folder.glob("*")):
-        raise RunError(
-            f"{folder} is not a Diptych {kind}, and is not empty, so it is left as it is. "
-            "Give --out a new folder."
-        )
-
-
-@contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """Make `folder`, and keep other commands out of it meanwhile."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / RUN_LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise RunError(
-            f"Another command is training in {folder}. Wait for it, or give another --out."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _undecided(config: Config) -> set[str]:
-    return {name for name, value in settings_of(config).items() if CHOSEN_ONCE.get(name) == value}
 
 
 def _start(source: "Model") -> dict[str, str]:

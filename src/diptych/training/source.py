@@ -2,7 +2,7 @@
 
 from diptych.config import RECIPES, Config
 from diptych.errors import UsageError
-from diptych.settings import Settings, defaults_of, make_config, recipe_of, settings_of
+from diptych.settings import Settings, defaults_of, make_config, recipe_of, settings_of, undecided
 
 _SHAPING = ("size", "text.", "networks.")
 """The settings that weights depend on begin with one of these."""
@@ -31,7 +31,8 @@ def config_from(source: Config | None, settings: Settings) -> Config:
             "Give --from one that samples z."
         )
     kept = {name: theirs[name] for name in defaults_of(recipe) if name.startswith(_SHAPING)}
-    config = make_config(kept | settings | {"recipe": recipe})
+    asked = make_config(kept | settings | {"recipe": recipe})
+    config = make_config(settings_of(asked) | {n: kept[n] for n in undecided(asked) & kept.keys()})
     for name, value in settings_of(config).items():
         if value != kept.get(name, value):
             raise UsageError(

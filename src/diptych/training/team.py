@@ -9,7 +9,7 @@ import torch
 
 from diptych.config import Config
 from diptych.data import Prepared
-from diptych.errors import DataError, UsageError
+from diptych.errors import DataError, RunError, UsageError
 from diptych.networks.base import Networks
 from diptych.pipeline import Model
 from diptych.training.batches import Batches
@@ -36,18 +36,22 @@ class Leader(Learner):
         self._announce("step", progress)
         return super().step(progress)
 
-    def _announce(self, *order: Any) -> None:
+    def share_state(self) -> None:
+        """Give the others its state, unless they have it."""
         if self.ranks.count > 1 and not self._in_step:
             tensors = {name: tensor.cpu() for name, tensor in self.tensors().items()}
             self.ranks.hear(("restore", tensors, self.steps, self.text_steps))
             self._in_step = True
+
+    def _announce(self, *order: Any) -> None:
+        self.share_state()
         self.ranks.hear(order)
 
 
 @contextmanager
 def leading(ranks: Ranks, config: Config, data: Prepared) -> Iterator[None]:
     """Tell the others what to train, and after the block, that it is over. If the block fails,
-    they lose their connection, and stop too."""
+    they lose their connection when this process ends, and stop too."""
     if config.train.batch < 2 * ranks.count:
         raise UsageError(
             f"train.batch is {config.train.batch}, for all {ranks.count} ranks together, and each "
@@ -69,7 +73,11 @@ def follow(ranks: Ranks, data: Prepared, device: torch.device) -> Model:
         )
     batches = Batches(data, cut_validation(data)[0], config, device, ranks)
     learner = Learner(config, batches, device, ranks)
-    with deferred_interrupts():  # the leader is told too, and saves the run once its step is whole
-        while order := ranks.hear():
-            getattr(learner, order[0])(*order[1:])
+    with deferred_interrupts() as interrupts:  # the leader is told too, and stops between steps
+        try:
+            while order := ranks.hear():
+                getattr(learner, order[0])(*order[1:])
+        except RunError:
+            if not interrupts:
+                raise
     return Model(learner.settled(), config)

@@ -51,6 +51,7 @@ class Trainer:
             say(f"The run is finished, at step {learner.steps:,}. A larger budget extends it.")
             if not (run.model / CONFIG).exists():
                 phase.publish(final=True)
+            learner.share_state()
             return
 
         self._announce(keeper, text)

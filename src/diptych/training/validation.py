@@ -6,20 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from PIL import Image
 
 from diptych.config import Config
 from diptych.data import Prepared
-from diptych.data.splits import lot
+from diptych.data.splits import lot, shuffled
+from diptych.metrics.extractors import LastMap
 from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
-from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.variation import Variation, measure_variation
-from diptych.networks.backbone import Backbone
 from diptych.networks.text import distinct_texts, texts_of
 from diptych.pipeline import Model
-from diptych.pixels import to_tensor
 from diptych.sheets import Label, make_sheet, text_label
 from diptych.storage import atomic
 
@@ -81,8 +78,8 @@ class Validation:
         return measure_variation(model, distinct_texts(self.texts)[:8], styles=8)
 
     @cached_property
-    def _backbone(self) -> Backbone:
-        return Backbone(self.device, stages=4)
+    def _extractor(self) -> LastMap:
+        return LastMap(self.device)
 
     @cached_property
     def _real_features(self) -> Features:
@@ -90,12 +87,8 @@ class Validation:
         return self._features(np.repeat(self.pixels, 1 + (len(self.pixels) < 2), 0))
 
     def _features(self, pixels: np.ndarray) -> Features:
-        features = []
-        for start in range(0, len(pixels), 32):
-            pictures = to_tensor(pixels[start : start + 32], self.device)
-            pictures = F.interpolate(pictures, size=96, mode="bilinear")
-            features.append(self._backbone(pictures)[-1].mean((2, 3)).cpu())
-        return Features.of(torch.cat(features).numpy())
+        batches = np.split(pixels, range(LastMap.batch, len(pixels), LastMap.batch))
+        return Features.of(np.concatenate(list(map(self._extractor, batches))))
 
 
 def plot_scores(scores: Sequence[tuple[int, float]], path: Path) -> None:

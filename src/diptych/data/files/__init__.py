@@ -1,1 +1,1 @@
-"""Parsers for the kinds of file that data sets are made of. They know nothing of layouts."""
+"""Parsers for the kinds of file that data sets are made of."""

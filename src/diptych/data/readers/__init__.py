@@ -1,1 +1,1 @@
-"""One module per layout. Each exports a `READER`; `opening.READERS` gives their order."""
+"""A module with a `READER` for each layout, and their helpers. `opening.READERS` orders them."""

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from diptych.data.reed_format import WIDTH
 from diptych.errors import DataError
-
-WIDTH = 1024
 
 
 def as_embeddings(value: Any, where: str) -> np.ndarray:

@@ -16,12 +16,10 @@ from diptych.data.readers.embeddings import as_embeddings
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
 from diptych.data.readers.reed_text import ReedCaptions, listed_test_classes
+from diptych.data.reed_format import ALPHABET
 from diptych.data.splits import split_named, split_of
 from diptych.data.tree import Tree, leaves_folder
 from diptych.errors import DataError
-
-ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789-,;.!?:'\"/\\|_@#$%^&*~`+-=<>()[]{} "
-"""Character i of a caption stored as indices, counted from 1."""
 
 _CVPR_FOLDERS = {"images", "text_c10", "word_c10", "bow_c10", "w2v_c10"}
 _FILES_PROBED = 5

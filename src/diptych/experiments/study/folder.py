@@ -11,8 +11,8 @@ from diptych.data import Prepared
 from diptych.errors import RunError
 from diptych.experiments.study.plan import Scale
 from diptych.formats import FORMAT_VERSION, STUDY_MANIFEST, read_document
-from diptych.storage import write_json
-from diptych.training.run_folder import exclusive, require_empty
+from diptych.locking import exclusive
+from diptych.storage import require_empty, write_json
 
 Point = dict[str, Any]
 """One look at a run: its `experiment`, `seed`, `share`, `steps`, `scores`, `errors` and more."""

@@ -4,6 +4,7 @@ from PIL import Image
 
 from diptych.experiments import figures
 from diptych.experiments.charts import code_maps
+from diptych.experiments.cutouts import ENDS, START, clearest_cutout, stage
 from diptych.experiments.factors import colourings_of
 from diptych.experiments.report import Report
 from diptych.experiments.study.measures import Measurer
@@ -11,7 +12,6 @@ from diptych.experiments.study.plan import TITLES
 from diptych.networks.text import distinct_places
 from diptych.pipeline import Model
 from diptych.sheets import Label, make_sheet, text_label
-from diptych.staging import clearest_cutout, stage
 
 _ENCODERS = ("bernoulli", "paper", "fast")
 """The paper draws Figs 12 to 18 with the first. The others are there to compare with."""
@@ -86,10 +86,9 @@ class Gallery:
                 sheet, f"fig-{16 + half}", f"Fig {16 + half}. Style transfer, set {half + 1}", name
             )
         cutout = clearest_cutout(self.real)
-        start = stage(cutout, [(0.25, 0.25)])
-        ends = {"moves": [(0.75, 0.75)], "splits": [(0.25, 0.75), (0.75, 0.25)]}
+        start = stage(cutout, START)
         for name in _ENCODERS:
-            for change, places in ends.items():
+            for change, places in ENDS.items():
                 rows, end = self._rows(name, slice(3)), stage(cutout, places)
                 sheet = figures.moving_style(self.models[name], rows, start, end, self._shown)
                 self._add(sheet, f"fig-18-{change}", f"Fig 18. A made-up subject {change}", name)

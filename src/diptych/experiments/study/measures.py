@@ -8,10 +8,10 @@ from PIL import Image
 from scipy import ndimage
 
 from diptych.data import Prepared
+from diptych.data.splits import shuffled
 from diptych.experiments import probes
 from diptych.experiments.factors import FactorJudge
 from diptych.metrics.evaluation import evaluate
-from diptych.metrics.picture_sets import shuffled
 from diptych.metrics.scoring import FEWEST
 from diptych.metrics.variation import within_captions
 from diptych.networks.base import Codes

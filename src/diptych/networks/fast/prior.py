@@ -7,10 +7,11 @@ not belong together.
 import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 KEPT = 2048
-_PARTNER_SHARE, _NOISE, _NEIGHBOURS = 0.35, 0.2, 8
+_PARTNER_SHARE, _NOISE, _NEIGHBOURS = 0.35, 0.2, 16
 
 
 class StylePrior(nn.Module):
@@ -25,28 +26,25 @@ class StylePrior(nn.Module):
     def forward(self, noise: Tensor, variety: float = 1.0) -> Tensor:
         """(B, S) styles from (B, 1 + S) standard normal noise, whose first number draws the lot.
 
-        `variety` scales how far a style lies from the mean of its neighbours, a plainer layout.
+        `variety` scales how far a style lies from the most usual of its neighbours.
         """
         lots = 0.5 + 0.5 * torch.erf(noise[:, 0] / math.sqrt(2))
         drawn = self.styles[(lots * KEPT).long().clamp(max=KEPT - 1)]
         styles = drawn + _NOISE * noise[:, 1:]
         if variety == 1:
             return styles
-        plain = self.styles[_nearest(drawn, self.styles, _NEIGHBOURS)].mean(1)
-        return torch.lerp(_as_long_as(plain, drawn), styles, variety)
+        return torch.lerp(self._most_usual_near(drawn), styles, variety)
 
     def fit(self, styles: Tensor) -> None:
         """Keep each of (N ≥ 2, S) styles blended with its nearest, so none is a picture's own."""
-        partners = styles[_nearest(styles, styles, 2)[:, 1]]
-        blends = _as_long_as(torch.lerp(styles, partners, _PARTNER_SHARE), styles)
+        partners = styles[torch.cdist(styles, styles).topk(2, largest=False).indices[:, 1]]
+        # Blending shortens a code, which would draw a washed-out picture.
+        blends = F.normalize(styles.lerp(partners, _PARTNER_SHARE)) * styles.norm(dim=1)[:, None]
         self.styles.copy_(blends[torch.arange(KEPT) % len(styles)])
 
-
-def _nearest(queries: Tensor, styles: Tensor, count: int) -> Tensor:
-    """(Q, count) rows of `styles`, the nearest first."""
-    return torch.cdist(queries, styles).topk(count, largest=False).indices
-
-
-def _as_long_as(blends: Tensor, originals: Tensor) -> Tensor:
-    """Blending shortens a code, which would draw a washed-out picture."""
-    return nn.functional.normalize(blends, dim=1) * originals.norm(dim=1, keepdim=True)
+    def _most_usual_near(self, styles: Tensor) -> Tensor:
+        """Of each style's neighbours, the one that is most like its own neighbours."""
+        units = F.normalize(self.styles)
+        near = (styles @ units.T).topk(_NEIGHBOURS).indices
+        usual = (units[near] @ units.T).topk(_NEIGHBOURS).values.sum(2)
+        return self.styles[near.gather(1, usual.argmax(1, keepdim=True))[:, 0]]

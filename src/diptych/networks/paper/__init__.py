@@ -52,6 +52,10 @@ class HdganNetworks(Networks):
     def sample_content(self, meaning: Tensor, noise: Tensor) -> Tensor:
         return self.distribution.sample(meaning, noise)
 
+    def any_content(self, noise: Tensor) -> Tensor:
+        prior = torch.zeros_like(noise).repeat(1, self.distribution.parameters_each)
+        return self.distribution.sample(prior, noise)
+
     def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
         return variety * noise
 

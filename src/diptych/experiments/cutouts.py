@@ -7,7 +7,14 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-_USUAL_SIZE = 0.42
+from diptych.places import Place
+from diptych.placing import pasted
+
+_SIZE = 0.42
+
+START = [(0.25, 0.25)]
+ENDS = {"moves": [(0.75, 0.75)], "splits": [(0.25, 0.75), (0.75, 0.25)]}
+"""Where Fig 18's subject begins, and what becomes of it."""
 
 
 class Cutout(NamedTuple):
@@ -15,7 +22,7 @@ class Cutout(NamedTuple):
     """RGBA, cropped to the subject."""
 
     ground: Image.Image
-    clarity: float = 0.0
+    clarity: float
     """How plainly the subject stands out, to choose among pictures by."""
 
 
@@ -44,12 +51,6 @@ def clearest_cutout(pictures: Sequence[Image.Image]) -> Cutout:
     return max(cutouts, key=lambda found: found.clarity)
 
 
-def stage(cutout: Cutout, places: Sequence[tuple[float, ...]]) -> Image.Image:
-    """The ground with a subject at each (x, y), or (x, y, size), in units of the picture's side."""
-    picture, side = cutout.ground.copy(), cutout.ground.width
-    for x, y, size in ((*place, _USUAL_SIZE)[:3] for place in places):
-        scale = size * side / max(cutout.subject.size)
-        width, height = (max(1, round(length * scale)) for length in cutout.subject.size)
-        subject = cutout.subject.resize((width, height), Image.Resampling.LANCZOS)
-        picture.paste(subject, (round(x * side - width / 2), round(y * side - height / 2)), subject)
-    return picture
+def stage(cutout: Cutout, centres: Sequence[tuple[float, float]]) -> Image.Image:
+    """The ground with a subject at each (x, y), in units of the picture's side."""
+    return pasted(cutout.subject, cutout.ground, [Place(x, y, _SIZE) for x, y in centres])
