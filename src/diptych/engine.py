@@ -22,7 +22,8 @@ from diptych.pictures import PictureLike, read_square
 from diptych.pixels import to_pixels, to_tensor
 from diptych.progress import track
 
-_ROWS, _TOKENS = 8, 128
+_ROWS = 8
+_LONG = 48  # tokens. Longer prompts are read singly, as padding their batch would cost too much
 STYLE_NOISE, CONTENT_NOISE = range(2)  # separate streams of random numbers
 
 
@@ -51,7 +52,7 @@ class Engine:
         batches = [
             (group[start : start + rows], rows)
             for length, group in alike.items()
-            for rows in [max(1, min(_TOKENS // length, 2 * _ROWS))]
+            for rows in [1 if length > _LONG else _ROWS]
             for start in range(0, len(group), rows)
         ]
         known: dict[object, Tensor] = {}
