@@ -13,7 +13,7 @@ demo: .venv/core.installed
 	@echo '  diptych generate "a pink flower with a dark centre" -n 8 --out out/pink.png'
 	@echo '  diptych generate "a red flower" --style YOUR_PHOTO.jpg --out out/mine.png'
 	@echo '  diptych train garden --out runs/garden --minutes 5'
-	@echo '  pip install ".[studio]" && diptych studio'
+	@echo '  pip install -e ".[studio]" && diptych studio'
 
 test: .venv/all.installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -6,6 +6,7 @@ Colours are named by fixed ranges of hue, saturation and value, and by no networ
 """
 
 import itertools
+import math
 import sys
 
 import numpy as np
@@ -67,6 +68,17 @@ def colour_accuracy(model: diptych.Model, samples: int = 10) -> dict[str, float]
     return shares
 
 
+def discs(count: int, random: np.random.Generator) -> list[tuple[float, float, float]]:
+    """Up to `count` places that keep apart and inside the picture."""
+    places = []
+    for _ in range(100 * count):
+        size = random.uniform(0.31, 0.47)
+        x, y = random.uniform(size / 2, 1 - size / 2, 2).tolist()
+        if all(math.dist((x, y), other[:2]) > (size + other[2]) / 2 for other in places):
+            places.append((x, y, size))
+    return places[:count]
+
+
 def pasted_flowers(
     oxford: str, count: int, ground: str = "foliage"
 ) -> list[tuple[Image.Image, np.ndarray]]:
@@ -106,6 +118,22 @@ def layout_overlap(model: diptych.Model, oxford: str, count: int = 60) -> dict[s
     return overlaps
 
 
+def place_overlap(model: diptych.Model, count: int = 30) -> dict[str, float]:
+    """For each colour, the mean IoU of its pixels with the one to three discs of `place`."""
+    random, (y, x) = np.random.default_rng(0), (np.indices((model.size,) * 2) + 0.5) / model.size
+    overlaps = {colour: [] for colour in COLOURS}
+    for seed in range(count):
+        places = discs(1 + seed % 3, random)
+        wanted = np.any([np.hypot(x - a, y - b) < size / 2 for a, b, size in places], 0)
+        drawn = model.generate(
+            [f"a {colour} flower" for colour in COLOURS], place=places, seed=seed
+        )
+        for colour, picture in zip(COLOURS, drawn, strict=True):
+            found = colour_masks(picture)[colour]
+            overlaps[colour].append((found & wanted).sum() / (found | wanted).sum())
+    return {colour: float(np.mean(each)) for colour, each in overlaps.items()}
+
+
 def ground_accuracy(model: diptych.Model, oxford: str, count: int = 10) -> dict[str, float]:
     """For each ground, the share of pictures whose own ground is nearer to it than to the rest."""
     shares, known = {}, np.array(list(GROUNDS.values()))
@@ -126,6 +154,7 @@ if __name__ == "__main__":
     for name, scores in (
         ("colour", colour_accuracy(judged)),
         ("layout IoU", layout_overlap(judged, sys.argv[1])),
+        ("place IoU", place_overlap(judged)),
         ("ground", ground_accuracy(judged, sys.argv[1])),
     ):
         each = ", ".join(f"{colour} {score:.2f}" for colour, score in scores.items())

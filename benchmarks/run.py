@@ -1,6 +1,6 @@
 """All the benchmarks of speed, in one go. Run it on idle cores: it takes over two hours.
 
-    pip install ".[benchmarks]"
+    pip install -e ".[benchmarks]"
     python benchmarks/run.py OXFORD_102_FOLDER --out FOLDER [--only race speed studio]
 
 FOLDER gets results.json, race.png, and the samples that were scored.

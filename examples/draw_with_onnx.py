@@ -13,6 +13,8 @@ import onnxruntime
 from PIL import Image, ImageOps
 from tokenizers import Tokenizer
 
+if len(sys.argv) != 5:
+    sys.exit(__doc__)
 folder, prompt, style_file, out = Path(sys.argv[1]), *sys.argv[2:]
 sizes = json.loads((folder / "diptych.json").read_text())
 

@@ -56,6 +56,12 @@ def test_a_folder_holds_the_librarys_pictures_in_order(draw, model, photos, tmp_
     assert files[-1].text == {"prompt": prompts[1], "style": photos[1], "seed": "5"}
 
 
+def test_a_place_without_its_option_is_not_taken_for_a_prompt(cli, tmp_path):
+    status, _, error = cli("generate", "red", "--place", "0,0,1", ".7,.7,.3", "--out", tmp_path)
+    assert status == 2
+    assert "Put --place before each place" in error
+
+
 def test_earlier_results_are_kept(draw, tmp_path):
     (first,) = draw("generate", "red", "--out", tmp_path)
     assert first["style"] is None

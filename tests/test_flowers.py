@@ -1,7 +1,7 @@
 """The bundled model does what the README says of it."""
 
 import numpy as np
-from controls import colour_accuracy, ground_accuracy, layout_overlap
+from controls import colour_accuracy, ground_accuracy, layout_overlap, place_overlap
 
 
 def test_it_is_small_and_credited(flowers):
@@ -21,3 +21,7 @@ def test_style_sets_the_layout(flowers, real_data):
 
 def test_style_sets_the_ground(flowers, real_data):
     assert np.mean(list(ground_accuracy(flowers, real_data / "oxford102", 3).values())) >= 0.6
+
+
+def test_subjects_go_where_they_are_placed(flowers):
+    assert np.mean(list(place_overlap(flowers, 6).values())) >= 0.6

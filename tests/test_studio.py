@@ -18,7 +18,7 @@ from support import finish, same, train_tiny
 
 from diptych import limits
 
-LATEST = re.compile("step-0000020.png")
+LATEST = re.compile("step-0000020")
 
 
 @pytest.fixture(scope="module")
@@ -165,6 +165,8 @@ def test_a_phone_needs_no_sideways_scrolling(visit):
     for tab in ("Place", "Blend", "Create"):
         visit.open_tab(tab)
         assert visit.page.evaluate("document.documentElement.scrollWidth") <= 380
+    boxes = [visit.thumbnail(index).bounding_box() for index in range(8)]
+    assert max(box["x"] + box["width"] for box in boxes) <= 380
 
 
 def test_a_run_is_followed_while_it_trains_and_its_files_stay_private(
@@ -177,6 +179,9 @@ def test_a_run_is_followed_while_it_trains_and_its_files_stay_private(
     monkeypatch.chdir(tmp_path)
     with studio("--model", "run", **lax) as address, browser.new_context() as context:
         visit = Visit(context, address)
+        expect(visit.field("Prompt")).to_have_value(
+            (folder / "0000.txt").read_text().split("\n")[0]
+        )
         visit.open_tab("Runs")
         expect(visit.page.get_by_text("Step 10", exact=True)).to_be_visible()
         model = train_tiny(folder, run, steps=20)

@@ -10,5 +10,5 @@ def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if not find_spec(module)]:
         raise DiptychError(
             f"This needs {missing[0]}, which is not installed. In Diptych's folder, run: "
-            f'pip install ".[{extra}]"'
+            f'pip install -e ".[{extra}]"'
         )

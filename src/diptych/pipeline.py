@@ -325,7 +325,7 @@ class Model:
 
         if obstacle := self.lacks("style"):
             raise ModelError(f"Placing needs an encoder. {obstacle}")
-        return Placer(self._engine, self.sample_styles(range(32)))
+        return Placer(self._engine, self.sample_styles(range(32), variety=0))
 
 
 def _named(role: str, picture: PictureLike) -> dict[str, Any]:

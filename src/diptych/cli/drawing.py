@@ -1,6 +1,7 @@
 """`diptych generate`, `encode`, `reconstruct` and `interpolate`."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,6 +92,8 @@ def generate(
                 f"{prompt} is a file, but stands where a prompt does. Put --style or --content "
                 "before each picture, or --prompts before a file of prompts."
             )
+        if place and re.fullmatch(r"[\d.]+(,[\d.]+){2}", prompt):
+            raise UsageError(f"{prompt} stands where a prompt does. Put --place before each place.")
     prompts: list[Any] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
     places = read_places(place)

@@ -12,13 +12,10 @@ from diptych.outputs import save_png
 from diptych.pictures import read_square
 from diptych.pipeline import Model, load
 from diptych.storage import write_bytes
+from diptych.training.run_folder import RunFolder
 
-_EXAMPLES = {
-    "oxford102": ("a pink flower with a yellow centre", "a yellow flower with thin petals"),
-    "garden": ("round pink petals around a yellow centre", "thin blue petals, a white centre"),
-    "mnist-cb": ("the digit seven", "the digit three"),
-}
-"""By the data that a model learned from. A model does not keep its captions."""
+_FLOWERS = ("a pink flower with a yellow centre", "a yellow flower with thin petals")
+_ANY = ("a picture", "another one")
 
 
 class Desk:
@@ -30,8 +27,10 @@ class Desk:
         local = self.model_folder.is_relative_to(path) or path.parent == self.model_folder
         self.name = str(path) if local else name  # so that it holds in any folder
         self._load = lru_cache(1)(lambda _: load(self.model_folder, device=device))
-        record = self.model.record
-        self.examples = _EXAMPLES.get(record.data if record else "", ("a picture", "another one"))
+        self.run = RunFolder(self.model_folder.parent)
+        flowers = self.model.record and self.model.record.data == "oxford102"
+        self.examples = [*self.run.example_captions(), *(_FLOWERS if flowers else _ANY)][:2]
+        """Prompts to open with. A run keeps a few of its captions, and a model alone has none."""
 
     @property
     def saved_at(self) -> int:
@@ -57,8 +56,10 @@ class Desk:
 
     def copy(self, file: Path) -> Path:
         """A copy of `file` that the page may have."""
-        path = self.folder / file.name
-        write_bytes(path, file.read_bytes())
+        content = file.read_bytes()
+        path = self.name_for(file.stem, content, file.suffix)
+        if not path.exists():
+            write_bytes(path, content)
         return path
 
     def square(self, file: str | Path, kind: str) -> Path:

@@ -19,15 +19,15 @@ from diptych.outputs import save_png
 from diptych.training.run_folder import RunFolder
 
 
-def read_curves(run: RunFolder, points: int) -> list[tuple[str, int, float]]:
-    """The (name, step, value) of what is logged so far, thinned to about `points` for each name."""
+def read_curves(run: RunFolder, points: int) -> dict[str, list[tuple[int, float]]]:
+    """By name, up to so many (step, value) of what is logged so far, the latest among them."""
     curves = defaultdict(list)
     for line in run.log.read_bytes().split(b"\n")[:-1] if run.log.exists() else []:
         values = json.loads(line)
         step = values.pop("step")
         for name, value in values.items():
-            curves[name].append((name, step, value))
-    return [row for rows in curves.values() for row in rows[:: -(len(rows) // points + 1)][::-1]]
+            curves[name].append((step, value))
+    return {name: rows[:: -(len(rows) // points + 1)][::-1] for name, rows in curves.items()}
 
 
 class Log:

@@ -61,6 +61,12 @@ class RunFolder:
                 f"would replace the model. Restore {self.checkpoint}, or give --out a new folder."
             )
 
+    def example_captions(self) -> list[str]:
+        """A few of its data's, if this is a run."""
+        if not self.manifest.exists():
+            return []
+        return read_document(self.manifest, "run").get("data", {}).get("examples", [])
+
     def with_earlier_choices(self, config: Config) -> Config:
         """`config`, with what it leaves to `auto` as this run had it, if it has begun."""
         if not self.manifest.exists():
@@ -99,6 +105,9 @@ def _describe(data: Prepared) -> dict[str, Any]:
         "name": data.dataset.name,
         "pictures": len(data.examples),
         "captions": sum(len(example.captions) for example in data.examples),
+        "examples": [
+            c for e in data.examples[:: len(data.examples) // 2 or 1] for c in e.captions[:1]
+        ],
         "pixels": data.pixel_digest,
         "fingerprint": data.fingerprint,
     }

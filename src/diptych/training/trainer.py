@@ -20,6 +20,8 @@ from diptych.training.team import Leader
 from diptych.training.text_phase import TextPhase
 from diptych.training.validation import Validation, cut_validation
 
+_FEWEST_TO_DRAW = 100
+
 
 class Trainer:
     """It touches no file until `train`."""
@@ -70,7 +72,12 @@ class Trainer:
             model = phase.save()
             if not history.finished:
                 say(f"Stopped at step {learner.steps:,}. The same command goes on from there.")
-        if model.networks.takes_style:
+        if history.budget.unit == "minutes" and learner.steps < _FEWEST_TO_DRAW:
+            say(
+                f"There was time for only {learner.steps:,} steps, and pictures take shape after a "
+                "few hundred. Run the command again with a larger budget to go on."
+            )
+        elif model.networks.takes_style:
             for warning in self.validation.variation(model).warnings():
                 say(f"{warning} Train for longer, or see `diptych diagnose`.")
 
