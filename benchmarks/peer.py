@@ -2,7 +2,7 @@
 
 It gets every aid that `fast` has: the same crops, bfloat16 where the CPU has it, channels last,
 fused Adam, averaged weights and a rate that fits the budget. Its captions are embedded off the
-clock. `docs/measurements.md` says how its settings were chosen.
+clock.
 """
 
 import copy

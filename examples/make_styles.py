@@ -12,11 +12,11 @@ DRAWN = {
     "6-pair": (Flower(0.28, 0.7, 0.26), Flower(0.72, 0.3, 0.26, turn=0.5)),
     "7-trio": (Flower(0.5, 0.26, 0.23), Flower(0.25, 0.73, 0.23, 1), Flower(0.75, 0.73, 0.23, 2)),
 }
-SEEDS = (17, 29, 23, 6)
+SEEDS = (5, 2, 43, 18)
 
 folder = Path(__file__).parent / "styles"
 for name, flowers in DRAWN.items():
-    scene = Scene(petal="orange", centre="black", flowers=flowers)
+    scene = Scene(petal="pink", centre="yellow", flowers=flowers)
     Image.fromarray(draw(scene, 128)).save(folder / f"{name}.png")
 model = diptych.load("flowers")
 for number, seed in enumerate(SEEDS, start=1):

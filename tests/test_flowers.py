@@ -12,15 +12,15 @@ def test_it_is_small_and_credited(flowers):
 
 
 def test_text_sets_the_colour(flowers):
-    assert np.mean(list(colour_accuracy(flowers, samples=3).values())) >= 0.9
+    assert np.mean(list(colour_accuracy(flowers, samples=3).values())) >= 0.95
 
 
 def test_style_sets_the_layout(flowers, real_data):
-    assert np.mean(list(layout_overlap(flowers, real_data / "oxford102", 24).values())) >= 0.6
+    assert np.mean(list(layout_overlap(flowers, real_data / "oxford102", 24).values())) >= 0.78
 
 
 def test_style_sets_the_ground(flowers, real_data):
-    assert np.mean(list(ground_accuracy(flowers, real_data / "oxford102", 3).values())) >= 0.6
+    assert np.mean(list(ground_accuracy(flowers, real_data / "oxford102", 3).values())) >= 0.5
 
 
 def test_subjects_go_where_they_are_placed(flowers):

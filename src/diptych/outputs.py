@@ -81,7 +81,10 @@ def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
 
 
 def save_animation(frames: Sequence[Image.Image], path: Path, seconds: float) -> None:
-    first, *rest = frames
+    # Pillow's default palette takes six times as long to find, and is not dithered.
+    first, *rest = (
+        f.quantize(palette=f.quantize(method=Image.Quantize.FASTOCTREE)) for f in frames
+    )
     with atomic(path) as partial:
         first.save(
             partial, "GIF", save_all=True, append_images=rest, duration=seconds * 1e3, loop=0

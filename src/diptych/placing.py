@@ -16,35 +16,35 @@ from torch import Tensor
 from diptych.engine import CONTENT_NOISE, Engine, noise
 from diptych.places import Place
 
-_SIDE, _PROBES, _AT_ONCE = 64, 4, 256
+_SIDE, _PROBES, _TRIED, _AT_ONCE = 64, 4, 12, 256
+_TRIAL = (Place(0.25, 0.3, 0.4), Place(0.75, 0.2, 0.3), Place(0.62, 0.72, 0.45))
 
 
 class Placer:
-    """It takes the look of a subject from the clearest of some sampled `styles`."""
+    """It cuts subjects out of some sampled `styles`, and keeps the one that places best."""
 
     def __init__(self, engine: Engine, styles: Tensor) -> None:
-        self.engine = engine
-        networks = engine.networks
+        self.engine, networks = engine, engine.networks
         drawn = noise(range(len(styles) * _PROBES), CONTENT_NOISE, networks.content_size)
         self.probes = networks.any_content(drawn)
-        pairs = [(probe // _PROBES, probe) for probe in range(len(drawn))]
-        self.subject = clearest_subject(list(self._drawings(styles, pairs)))
+        pictures = engine.draw(styles, self.probes, [(k // _PROBES, k) for k in range(len(drawn))])
+        sets = [list(islice(pictures, _PROBES)) for _ in styles]
+        sets.sort(key=lambda drawings: -_roundness(_largest_patch(change_of(drawings))))
+        subjects, ground = list(map(subject_of, sets[:_TRIED])), ground_of(sets[0])
+        trials = self._drawings(engine.infer([pasted(s, ground, _TRIAL) for s in subjects]).style)
+        self.subject = subjects[np.argmax([_fit(change_of(trial), _TRIAL) for trial in trials])]
 
     def moved(self, styles: Tensor, places: Sequence[Place]) -> Tensor:
         """Each of the (N, S) styles, with its subjects in `places` and nowhere else."""
         parts = []
         for some in styles.split(_AT_ONCE):
-            pairs = list(product(range(len(some)), range(_PROBES)))
-            grounds = map(ground_of, self._drawings(some, pairs))
-            parts.append(
-                self.engine.infer([pasted(self.subject, g, places) for g in grounds]).style
-            )
+            staged = [pasted(self.subject, ground_of(d), places) for d in self._drawings(some)]
+            parts.append(self.engine.infer(staged).style)
         return torch.cat(parts)
 
-    def _drawings(
-        self, styles: Tensor, pairs: list[tuple[int, int]]
-    ) -> Iterator[list[Image.Image]]:
-        """Of each style, with the probes that `pairs` give it as contents."""
+    def _drawings(self, styles: Tensor) -> Iterator[list[Image.Image]]:
+        """Of each style, with the first probes as its contents."""
+        pairs = list(product(range(len(styles)), range(_PROBES)))
         pictures = self.engine.draw(styles, self.probes, pairs)
         return (list(islice(pictures, _PROBES)) for _ in styles)
 
@@ -57,26 +57,20 @@ def change_of(drawings: Sequence[Image.Image]) -> np.ndarray:
     return (change - low) / (high - low + 1e-6)
 
 
-def clearest_subject(sets: Sequence[Sequence[Image.Image]]) -> Image.Image:
-    """As RGBA, a round and lone subject from some styles' drawings, with marked parts."""
-    masks = [_largest_patch(change_of(drawings)) for drawings in sets]
-    roundest = sorted(zip(masks, sets, strict=True), key=lambda pair: -_roundness(pair[0]))[
-        : len(sets) // 2
-    ]
+def subject_of(drawings: Sequence[Image.Image]) -> Image.Image:
+    """As RGBA, from whichever of one style's drawings has the most marked middle. Without one, the
+    model draws a blot, and not a subject with parts."""
+    mask = _largest_patch(change_of(drawings))
 
-    def clarity(candidate: tuple[np.ndarray, Image.Image]) -> float:
-        """A marked middle makes the model draw a subject with parts, and not a blot."""
-        mask, pixels = candidate[0], _small(candidate[1]).astype(float)
+    def clarity(pixels: np.ndarray) -> float:
         middle, whole = pixels[_disc(mask, 0.08)].mean(0), np.median(pixels[mask], 0)
         return np.linalg.norm(whole - pixels[0].mean(0)) ** 0.5 * np.linalg.norm(middle - whole)
 
-    candidates = [(mask, picture) for mask, drawings in roundest for picture in drawings]
-    mask, picture = max(candidates, key=clarity)
-    pixels = _small(picture).astype(float)
+    pixels = max((_small(picture).astype(float) for picture in drawings), key=clarity)
     usual = np.median(pixels[mask], 0)
     # Its inner parts are exaggerated, so that the encoder still finds them in a small copy.
     inner = ndimage.gaussian_filter(1.0 * _disc(mask, 0.25), 2)[..., None]
-    pixels += 2 * inner * (ndimage.gaussian_filter(pixels, (1.5, 1.5, 0)) - usual)
+    pixels += inner * (ndimage.gaussian_filter(pixels, (1.5, 1.5, 0)) - usual)
     alpha = 255 * ndimage.gaussian_filter(1.0 * mask, 0.5)
     subject = Image.fromarray(np.dstack([pixels, alpha]).clip(0, 255).astype(np.uint8))
     return subject.crop(subject.getbbox())
@@ -106,6 +100,14 @@ def pasted(subject: Image.Image, ground: Image.Image, places: Sequence[Place]) -
 
 def _small(picture: Image.Image) -> np.ndarray:
     return np.asarray(picture.resize((_SIDE, _SIDE)))
+
+
+def _fit(change: np.ndarray, places: Sequence[Place]) -> float:
+    """Up to a constant, the correlation of `change` with a disc in each place."""
+    rows, columns = (np.indices(change.shape) + 0.5) / _SIDE
+    discs = np.any([np.hypot(columns - x, rows - y) < size / 2 for x, y, size in places], 0)
+    centred = change - change.mean()
+    return centred[discs].sum() / (np.linalg.norm(centred) + 1e-6)
 
 
 def _largest_patch(change: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from PIL import Image
 from diptych.errors import DataError
 from diptych.model_folder import WEIGHTS, find_model
 from diptych.outputs import save_png
-from diptych.pictures import read_square
+from diptych.pictures import PictureError, decode, read_square
 from diptych.pipeline import Model, load
 from diptych.storage import write_bytes
 from diptych.training.run_folder import RunFolder
@@ -68,9 +68,10 @@ class Desk:
         if not path.is_relative_to(self.folder):
             raise DataError("That file was not uploaded here. Drop it in again.")
         try:
-            return self.keep(Image.fromarray(read_square(path, self.model.size)), kind)
-        except DataError as error:
-            raise DataError(str(error).replace(str(path), path.name)) from None
+            picture = decode(path, at_least=4 * self.model.size)
+        except PictureError as error:
+            raise DataError(f"Cannot use {path.name} as a picture: {error}.") from None
+        return self.keep(Image.fromarray(read_square(picture, self.model.size)), kind)
 
     def command(self, verb: str, *words: object) -> list[str]:
         """The start of a command for this model."""
