@@ -13,7 +13,7 @@ from diptych.networks.fast.layers import activation, conv, mlp, split_style
 
 
 def _width(config: FastNetworkConfig) -> int:
-    """Half the generator's. Wider critics are slower, and it learns less from them."""
+    """Half the generator's, which leaves more of a step's time to the generator."""
     return config.width // 2
 
 
