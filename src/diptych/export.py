@@ -18,7 +18,7 @@ from diptych.networks.catalogue import build_networks
 from diptych.networks.tokens import Tokens, whole_texts
 from diptych.pipeline import Model, as_model
 from diptych.progress import track
-from diptych.storage import atomic, write_bytes, write_json
+from diptych.storage import write_bytes, write_json
 
 MANIFEST, _KIND = "diptych.json", "Diptych ONNX export"
 _GRAPHS = ("text_encoder", "picture_encoder", "style_sampler", "generator")
@@ -57,8 +57,7 @@ def export_onnx(model: Model | str | Path, folder: str | Path) -> list[Path]:
     for name in _FILES[:-1]:
         (folder / name).unlink(missing_ok=True)
     for name, program in programs.items():
-        with atomic(folder / f"{name}.onnx") as partial:
-            partial.write_bytes(program)
+        write_bytes(folder / f"{name}.onnx", program)
     if tokenizer := networks.text.batch_tokenizer():
         write_bytes(folder / "tokenizer.json", tokenizer.to_str().encode())
     return [folder / name for name in _FILES if (folder / name).exists()]

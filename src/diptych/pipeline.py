@@ -118,9 +118,18 @@ class Model:
             place: one (x, y, size) or a list, in shares of the side, from the top left. Subjects
                 are drawn there, and the style gives only the ground.
         """
-        sampling: Any = {"n": n, "seed": seed, "fix": fix, "style_seed": style_seed}
-        layout: Any = {"style": style, "variety": variety, "place": place}
-        return list(self.stream(prompt, content=content, **sampling, **layout))
+        pictures = self.stream(
+            prompt,
+            style=style,
+            content=content,
+            n=n,
+            seed=seed,
+            fix=fix,
+            style_seed=style_seed,
+            variety=variety,
+            place=place,
+        )
+        return list(pictures)
 
     def stream(
         self,

@@ -125,50 +125,44 @@ class Dino(Extractor):
         return self.network(self.standardise(enlarged)).pooler_output
 
 
-class Likeness(Extractor):
-    """Coarse ResNet-18 maps: cheap enough for a whole training set, and alike for two crops of
-    one picture, but not for two pictures of one kind."""
-
-    batch = 64
-    preparation = "64 px; third stage, pooled to 2×2, of length 1"
+class _OnBackbone(Extractor):
+    stages = 4
 
     def __init__(self, device: torch.device) -> None:
         super().__init__(device)
-        self.backbone = Backbone(device)
+        self.backbone = Backbone(device, self.stages)
         self.identity = self.backbone.identity
+
+
+class Likeness(_OnBackbone):
+    """Coarse ResNet-18 maps: cheap enough for a whole training set, and alike for two crops of
+    one picture, but not for two pictures of one kind."""
+
+    batch, stages = 64, 3
+    preparation = "64 px; third stage, pooled to 2×2, of length 1"
 
     def _features(self, pictures: Tensor) -> Tensor:
         pictures = F.interpolate(pictures, size=64, mode="bilinear", antialias=True)
         return F.normalize(F.avg_pool2d(self.backbone(pictures)[-1], 2).flatten(1))
 
 
-class Gist(Extractor):
+class Gist(_OnBackbone):
     """1024 numbers from all of ResNet-18, for a text encoder to learn from. Early stages hold the
     colours that captions mostly speak of."""
 
     batch = 64
     preparation = "64 px; the mean of each stage, and the maximum of the first"
 
-    def __init__(self, device: torch.device) -> None:
-        super().__init__(device)
-        self.backbone = Backbone(device, stages=4)
-        self.identity = self.backbone.identity
-
     def _features(self, pictures: Tensor) -> Tensor:
         maps = self.backbone(F.interpolate(pictures, size=64, mode="bilinear", antialias=True))
         return torch.cat([*(x.mean((2, 3)) for x in maps), maps[0].amax((2, 3))], 1)
 
 
-class LastMap(Extractor):
+class LastMap(_OnBackbone):
     """The mean of ResNet-18's last map, which no loss uses: cheap enough to watch a run by."""
 
     batch = 32
     preparation = "bilinear to 96"
-
-    def __init__(self, device: torch.device) -> None:
-        super().__init__(device)
-        self.backbone = Backbone(device, stages=4)
-        self.identity = self.backbone.identity
 
     def _features(self, pictures: Tensor) -> Tensor:
         return self.backbone(F.interpolate(pictures, size=96, mode="bilinear"))[-1].mean((2, 3))

@@ -48,7 +48,7 @@ class CreateTab(GridTab):
             self._connect(code)
 
     def start(self) -> Order:
-        return Order(self.desk.examples[0], _COUNT)
+        return Order(self.desk.examples[0], _COUNT, saved_at=self.desk.saved_at)
 
     def show(self, state: Order) -> Updates:
         return (

@@ -49,7 +49,7 @@ class PlaceTab(GridTab):
 
     def start(self) -> Order:
         places = (Place(0.28, 0.3, Order.size), Place(0.7, 0.68, Order.size))
-        return Order(self.desk.examples[0], _COUNT, places=places)
+        return Order(self.desk.examples[0], _COUNT, places=places, saved_at=self.desk.saved_at)
 
     def show(self, state: Order) -> Updates:
         with Image.open(self.chosen(state)) as chosen:
