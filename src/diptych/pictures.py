@@ -48,8 +48,11 @@ class PictureError(DataError):
     """One picture cannot be used. The message gives the reason, and the caller adds the name."""
 
 
-def read_square(picture: PictureLike, size: int) -> np.ndarray:
-    """The whole centre square of a picture, as uint8 (size, size, 3)."""
+def read_square(picture: PictureLike, size: int, rough: bool = False) -> np.ndarray:
+    """The whole centre square of a picture, as uint8 (size, size, 3).
+
+    A file gives just what its PIL image does, unless a `rough` reading will do.
+    """
     if not isinstance(picture, str | os.PathLike | Image.Image):
         raise DataError(f"A picture must be a path or a PIL image, not {type(picture).__name__}.")
     try:
@@ -58,7 +61,7 @@ def read_square(picture: PictureLike, size: int) -> np.ndarray:
                 _check_size(picture)
                 image = _plain(picture)
         else:
-            image = decode(picture)
+            image = decode(picture, 2 * size if rough else None)
     except PictureError as error:
         name = getattr(picture, "filename", "") if isinstance(picture, Image.Image) else picture
         raise DataError(f"Cannot use {name or 'the PIL image'} as a picture: {error}.") from error

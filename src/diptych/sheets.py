@@ -74,7 +74,7 @@ def make_sheet(
         if picture:
             key = id(picture)
             if key not in squares:
-                squares[key] = Image.fromarray(read_square(picture, cell))
+                squares[key] = Image.fromarray(read_square(picture, cell, rough=True))
             sheet.paste(squares[key], (x, y))
 
     for index, label in enumerate(columns):

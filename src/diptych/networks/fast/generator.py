@@ -22,7 +22,12 @@ class Block(nn.Module):
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         x = upsampling_conv(x, self.conv.weight) if self.upsample else self.conv(x)
         scale, shift = self.modulation(w)[:, :, None, None].chunk(2, 1)
-        return F.leaky_relu(torch.addcmul(shift, self.norm(x), 1 + scale), 0.2, inplace=True)
+        if self.training:
+            return F.leaky_relu_(torch.addcmul(shift, self.norm(x), 1 + scale), 0.2)
+        # With fixed statistics the norm joins the scale and the shift, and no map is copied.
+        mean, variance = (self.norm.get_buffer(f"running_{name}") for name in ("mean", "var"))
+        scale = (1 + scale) * (variance[:, None, None] + self.norm.eps).rsqrt()
+        return F.leaky_relu_(x.mul_(scale).add_(shift - mean[:, None, None] * scale), 0.2)
 
 
 def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
