@@ -1,6 +1,5 @@
 """What was stored in each released format still opens, whole. Never change `tests/stored/`."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -35,9 +34,6 @@ def test_codes_draw_what_they_drew(stored):
 
 
 def test_a_run_goes_on(stored, capsys):
-    settings = json.loads((stored / "run" / "run.json").read_text())["settings"]
-    model = diptych.train(
-        stored / "pictures", stored / "run", steps=5, settings=settings, device="cpu"
-    )
+    model = diptych.train(stored / "pictures", stored / "run", steps=5, size=32, device="cpu")
     assert "Resuming at step 3" in capsys.readouterr().err
     assert model.record.steps == 5

@@ -22,17 +22,18 @@ def test_the_backbone_is_timms_resnet():
 
 
 @pytest.mark.parametrize(
-    ("name", "at_once"), [("minilm", 999), ("minilm", 9), ("multilingual", 999)]
+    ("name", "layers", "at_once"),
+    [("minilm", 0, 999), ("minilm", 3, 999), ("minilm", 3, 9), ("multilingual", 3, 999)],
 )
-def test_minilm_is_transformers_bert(name, at_once, monkeypatch):
+def test_minilm_is_transformers_bert(name, layers, at_once, monkeypatch):
     monkeypatch.setattr(MiniLM, "_MOST_AT_ONCE", at_once)
     texts = ["Red", "une fleur très bleue, with thin petals", "黄色い花"]
     inputs = AutoTokenizer.from_pretrained(REPOS[name])(texts, padding=True, return_tensors="pt")
     with torch.no_grad():
         states = AutoModel.from_pretrained(REPOS[name])(**inputs, output_hidden_states=True)
-    tokens = MiniLM(REPOS[name], 3, CPU)(texts)
+    tokens = MiniLM(REPOS[name], layers, CPU)(texts)
     assert torch.equal(tokens.mask, inputs["attention_mask"].bool())
-    wanted = states.hidden_states[3][tokens.mask]
+    wanted = states.hidden_states[layers][tokens.mask]
     torch.testing.assert_close(tokens.features[tokens.mask], wanted, atol=1e-4, rtol=1e-4)
 
 

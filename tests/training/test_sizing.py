@@ -36,3 +36,9 @@ def test_a_run_keeps_the_sizes_that_it_began_with(folder, tmp_path):
     assert (model.config.networks.width, model.config.train.batch) == (16, 4)
     with pytest.raises(RunError, match="width is 32, but was 16"):
         train_tiny(folder, tmp_path, {"networks.width": 32}, steps=3)
+
+
+def test_a_run_keeps_the_settings_that_a_later_command_leaves_out(folder, tmp_path):
+    train_tiny(folder, tmp_path, {"text.layers": 1, "train.precision": "float32"}, steps=1)
+    config = train_tiny(folder, tmp_path, steps=2).config
+    assert (config.text.layers, config.train.precision) == (1, "auto")

@@ -29,8 +29,8 @@ class TextConfig:
     """English or multilingual MiniLM, Reed et al.'s encoder trained on the captions, or the
     embeddings that come with the data. `auto` goes by recipe and data; a run stores its choice."""
 
-    layers: int = within(2, 1, 6)
-    """How many of MiniLM's layers are run. The first two already know colours and shapes."""
+    layers: int = within(0, 0, 6)
+    """How many of MiniLM's layers are run. With none, each token has its embedding alone."""
 
     steps: int = within(0, 0)
     """Steps that train the char-CNN-RNN. With 0, Reed's 200 epochs, as far as the budget allows."""

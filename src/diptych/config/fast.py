@@ -1,6 +1,7 @@
 """The settings of the `fast` recipe."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from diptych.config.common import Config, NetworkConfig, TrainConfig, within
 
@@ -45,6 +46,9 @@ class FastTrainConfig(TrainConfig):
 
     align_steps: int = within(150, 0)
     """Quick steps before the first full one, which only match captions with pictures."""
+
+    augment: Literal["auto", "never"] = "auto"
+    """`auto` warps pictures and blurs captions, the more so the fewer there are."""
 
 
 @dataclass(frozen=True, kw_only=True)

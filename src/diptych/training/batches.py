@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from diptych.config import Config
+from diptych.config.fast import FastConfig
 from diptych.config.paper import FamilyConfig
 from diptych.data import Prepared
 from diptych.data.sources import Frame
@@ -17,6 +18,7 @@ from diptych.networks.text import texts_of
 from diptych.networks.tokens import Text
 from diptych.pixels import to_tensor
 from diptych.training.ranks import ALONE, Ranks
+from diptych.training.scarcity import scarcity, warped
 
 _ORDER, _STEP, _SAMPLE = range(3)  # separate streams of random numbers
 
@@ -66,6 +68,11 @@ class Batches:
         self.centred = data.dataset.is_coco if crop == "auto" else crop == "centre"
         mirror = config.train.mirror
         self.mirror = data.dataset.mirror if mirror == "auto" else mirror == "always"
+        self.few_pictures = self.few_texts = 0.0
+        """From 0 to 1: how much each is augmented."""
+        if isinstance(config, FastConfig) and config.train.augment == "auto":
+            self.few_pictures = scarcity(len(rows))
+            self.few_texts = scarcity(sum(len(self._texts(row)) for row in rows))
 
     def __getitem__(self, step: int) -> Batch:
         """The batch of a step. Every epoch goes once through all rows, in a new order."""
@@ -121,7 +128,8 @@ class Batches:
         return Batch(pictures, self.one_text_each(rows, random))
 
     def _pictures(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> Tensor:
-        """Crops. Of every fourth, the first `whole` are their whole squares, shrunk."""
+        """Crops. Of every fourth, the first `whole` are their whole squares, shrunk. In a small
+        set, up to every second one is warped."""
         squares, size = self.data.pictures[rows], self.config.size
         corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
         if self.centred:
@@ -133,6 +141,8 @@ class Batches:
             shrunk = torch.from_numpy(squares[::4][:whole].copy()).permute(0, 3, 1, 2)
             shrunk = F.interpolate(shrunk, size=size, mode="bicubic", antialias=True)
             crops[::4][:whole] = shrunk.permute(0, 2, 3, 1).numpy()
+        if count := round(self.few_pictures * (len(rows) // 2)):
+            crops[1::2][:count] = warped(squares[1::2][:count], size, random)
         if self.mirror:
             flipped = random.random(len(rows)) < 0.5
             crops[flipped] = crops[flipped, :, ::-1]

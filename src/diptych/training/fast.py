@@ -35,6 +35,7 @@ _RECENT_CONTENTS = 256
 _REFIT_EVERY = 16
 _ALIGN_BATCH, _ALIGN_BATCHES, _ALIGN_TOKENS = 64, 24, 200_000
 _ALIGN_RATE = 2e-3
+_MOST_DROPOUT = 2 / 3
 
 
 class FastRecipe(Recipe):
@@ -78,7 +79,7 @@ class FastRecipe(Recipe):
     def start(self, batches: Batches) -> None:
         """Standardise the frozen features, then align captions with pictures, so that the content
         already means something when the style starts to claim its share."""
-        networks, steps = self.networks, self.config.train.align_steps
+        networks, steps, few = self.networks, self.config.train.align_steps, batches.few_texts
         samples, tokens = [], []
         for index in range(max(1, min(_ALIGN_BATCHES, steps // 4))):
             samples.append(batches.sample(_ALIGN_BATCH, index))
@@ -94,15 +95,15 @@ class FastRecipe(Recipe):
         )
         for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
-            said = networks.read(tokens[step % count])
-            alignment(networks.content_encoder(seen[step % count]), said).backward()
+            said = networks.text_head(tokens[step % count], _MOST_DROPOUT * few)
+            alignment(networks.content_encoder(seen[step % count]), said, few).backward()
             heads.step()
             heads.zero_grad()
 
     def updates(self, batches: Batches, step: int) -> Iterator[Update]:
-        networks, batch = self.networks, batches[step]
+        networks, batch, few = self.networks, batches[step], batches.few_texts
         real = networks.see(batch.pictures)
-        said = networks.read(networks.text(batch.texts))
+        said = networks.text_head(networks.text(batch.texts), _MOST_DROPOUT * few)
         style = networks.style_scale(networks.style_encoder(real), measure=True)
         inferred = Codes(style, networks.content_encoder(real))
         self._remember(style.detach(), said.detach(), step)
@@ -129,7 +130,7 @@ class FastRecipe(Recipe):
             "adversarial": -fake_scores.mean(),
             "detail": -fake_detail.mean(),
             "dual": hinge(on_fake.joint, on_real.joint),
-            "alignment": alignment(inferred.content, said),
+            "alignment": alignment(inferred.content, said, few),
             "leak": F.mse_loss(guess, said.detach().mean(0).expand_as(guess)),
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
@@ -148,19 +149,22 @@ class FastRecipe(Recipe):
 
     def _cycles(self, real: Seen, fake: Seen, wanted: Codes) -> dict[str, Tensor]:
         """Picture to codes to picture, and codes to picture to codes."""
-        networks, half = self.networks, len(real.pictures) // 2
-        swaps = slice(half, len(real.pictures) - len(real.pictures) // 4)
+        networks, swaps = self.networks, _swaps(len(real.pictures))
         pixels, *maps = (
-            root_mean_square(_first_gaps(f, r, half)) for f, r in zip(fake, real, strict=True)
+            root_mean_square(_first_gaps(f, r, swaps.start))
+            for f, r in zip(fake, real, strict=True)
         )
         style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
         content_back = _held_fixed(networks.content_encoder, fake)
+        captions = torch.cat([wanted.content, self.recent_contents])
+        # The more exact the pixels must be, the more of the subject's shape the style takes up.
+        gain = precision_gain(pixels)
         return {
-            "cycle_pixels": pixels * precision_gain(pixels),
+            "cycle_pixels": gain * pixels,
             "cycle_features": torch.stack(maps).mean(),
             "ground": least_change(*(resize(s.pictures[swaps], 2 * GRID) for s in (fake, real))),
             "recovery": F.mse_loss(style_back, wanted.style),
-            "text_match": info_nce(content_back, torch.cat([wanted.content, self.recent_contents])),
+            "text_match": gain * info_nce(content_back, captions),
         }
 
     def _with_noise(self, codes: Codes) -> Codes:
@@ -179,15 +183,18 @@ class FastRecipe(Recipe):
                 self.networks.prior.fit(self.recent_styles[: (step // 2 + 1) * len(styles)])
 
 
+def _swaps(count: int) -> slice:
+    """Where a batch's swaps lie: after its reconstructions, and before its samples."""
+    return slice(count // 2, count - count // 4)
+
+
 def _mix(networks: FastNetworks, inferred: Codes, said: Tensor) -> tuple[Codes, Tensor]:
     """The codes to draw from, and the content of the caption that each picture must fit."""
-    count = len(said)
-    half, samples = count // 2, count // 4
+    swaps = _swaps(len(said))
+    half, samples = swaps.start, len(said) - swaps.stop
     with torch.no_grad():
         noise = torch.randn(max(samples, 1), networks.style_noise_size, device=said.device)
-        others = torch.cat(
-            [inferred.style[half : count - samples], networks.sample_style(noise)[:samples]]
-        )
+        others = torch.cat([inferred.style[swaps], networks.sample_style(noise)[:samples]])
     captions = torch.cat([said[:half], said.roll(1, 0)[half:]])
     content = torch.cat([inferred.content[:half].detach(), captions[half:]])
     return Codes(torch.cat([inferred.style[:half], others]), content), captions

@@ -70,6 +70,7 @@ def train(
             "train that run further, leave --from out and give a larger budget."
         )
     if leads():
+        chosen = run.with_earlier_choices(chosen, merged)
         run.check(chosen, source=source)
     dataset = open_dataset(data, chosen.data)
 
@@ -91,7 +92,7 @@ def train(
         if not leads():
             return follow(ranks, prepared, hardware)
         prepared.report_skipped()
-        chosen = choose_text_encoder(run.with_earlier_choices(chosen), prepared)
+        chosen = choose_text_encoder(chosen, prepared)
         chosen = choose_sizes(chosen, budget, prepared, hardware, ranks.count)
         with leading(ranks, chosen, prepared):
             trainer = Trainer(chosen, prepared, hardware, ranks)

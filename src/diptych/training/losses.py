@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-_SHARPNESS = 8.0
+_SHARPNESS, _SOFTEST = 8.0, 1.5
 
 
 def hinge(real: Tensor, fake: Tensor) -> Tensor:
@@ -14,22 +14,27 @@ def hinge(real: Tensor, fake: Tensor) -> Tensor:
     return F.relu(1 - real).mean() + F.relu(1 + fake).mean()
 
 
-def info_nce(queries: Tensor, keys: Tensor) -> Tensor:
+def info_nce(queries: Tensor, keys: Tensor, sharpness: float = _SHARPNESS) -> Tensor:
     """How badly query i picks key i, of (B, C) queries and (N, C) keys with N ≥ B.
 
-    L = mean over i of −log softmax_j(8 · cos(query_i, key_j))[i]
+    L = mean over i of −log softmax_j(sharpness · cos(query_i, key_j))[i]
     """
-    logits = _SHARPNESS * F.normalize(queries, dim=1) @ F.normalize(keys, dim=1).T
+    logits = sharpness * F.normalize(queries, dim=1) @ F.normalize(keys, dim=1).T
     return F.cross_entropy(logits.float(), torch.arange(len(queries), device=queries.device))
 
 
-def alignment(seen: Tensor, said: Tensor) -> Tensor:
+def alignment(seen: Tensor, said: Tensor, softness: float = 0.0) -> Tensor:
     """Two-way InfoNCE between the (B, C) contents of pictures and of their captions.
 
     InfoNCE alone leaves a gap between the two kinds, and does nothing if all captions are the
     same, so the squared distance draws each picture's content to its caption's as well.
+
+    With `softness`, from 0 to 1, it asks less that single pairs be told apart, and so keeps to what
+    many have in common.
     """
-    return (info_nce(seen, said) + info_nce(said, seen)) / 2 + 0.5 * F.mse_loss(seen, said.detach())
+    sharpness = _SHARPNESS * (_SOFTEST / _SHARPNESS) ** softness
+    both = info_nce(seen, said, sharpness) + info_nce(said, seen, sharpness)
+    return (1 + softness) * both / 2 + 0.5 * F.mse_loss(seen, said.detach())
 
 
 def root_mean_square(gaps: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """A run's folder: what lies where, and who may write there."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,11 +11,14 @@ from diptych.data import Prepared
 from diptych.errors import RunError
 from diptych.formats import FORMAT_VERSION, RUN_MANIFEST, read_document
 from diptych.locking import exclusive
-from diptych.settings import flatten, make_config, settings_of, undecided
+from diptych.settings import make_config, settings_of, undecided
 from diptych.storage import remove_partials, require_empty, write_json
 
 if TYPE_CHECKING:
     from diptych.pipeline import Model
+
+_EVERY_RANKS = ("size", "data.")
+"""Settings that each rank takes from its own command, as only the first reads the run."""
 
 
 class RunFolder:
@@ -36,20 +39,17 @@ class RunFolder:
         if not self.manifest.exists():
             require_empty(self.path, "run", self.manifest)
             return
-        manifest = read_document(self.manifest, "run")
-        try:
+        with self._reading() as manifest:
             before, now = settings_of(make_config(manifest["settings"])), settings_of(config)
             changes = [
                 f"{name} is {now[name]}, but was {before[name]}"
                 for name in (now if now["recipe"] == before["recipe"] else ["recipe"])
-                if now[name] != before[name] and name not in FREE_ON_RESUME | undecided(config)
+                if now[name] != before[name] and name not in FREE_ON_RESUME
             ]
             if not _same_start(start := manifest.get("from"), source):
                 changes.append(f"it started from {start['name'] if start else 'no other model'}")
             if data is not None and manifest["data"]["fingerprint"] != data.fingerprint:
                 changes.append(_data_change(manifest["data"], _describe(data)))
-        except (KeyError, TypeError, AttributeError) as error:
-            raise RunError(f"{self.manifest} is damaged ({error!r}). Restore it.") from None
         if changes:
             raise RunError(
                 f"{self.path} holds a run that differs from this one: {'; '.join(changes)}. "
@@ -67,12 +67,18 @@ class RunFolder:
             return []
         return read_document(self.manifest, "run").get("data", {}).get("examples", [])
 
-    def with_earlier_choices(self, config: Config) -> Config:
-        """`config`, with what it leaves to `auto` as this run had it, if it has begun."""
+    def with_earlier_choices(self, config: Config, given: Collection[str]) -> Config:
+        """`config`, with the settings that are left to `auto` or not `given` as this run had them,
+        if it has begun. So a run outlasts a change of defaults."""
         if not self.manifest.exists():
             return config
-        before = flatten(read_document(self.manifest, "run")["settings"])
-        return make_config(settings_of(config) | {n: before[n] for n in undecided(config)})
+        with self._reading() as manifest:
+            before = settings_of(make_config(manifest["settings"]))
+        if before["recipe"] != config.recipe:
+            return config
+        left_out = before.keys() - given - FREE_ON_RESUME
+        kept = undecided(config) | {name for name in left_out if not name.startswith(_EVERY_RANKS)}
+        return make_config(settings_of(config) | {name: before[name] for name in kept})
 
     @contextmanager
     def claim(self, config: Config, data: Prepared, source: "Model | None") -> Iterator[None]:
@@ -87,6 +93,14 @@ class RunFolder:
                 start = {"from": _start(source)} if source else {}
                 write_json(self.manifest, {"format_version": FORMAT_VERSION} | described | start)
             yield
+
+    @contextmanager
+    def _reading(self) -> Iterator[dict[str, Any]]:
+        manifest = read_document(self.manifest, "run")
+        try:
+            yield manifest
+        except (KeyError, TypeError, AttributeError) as error:
+            raise RunError(f"{self.manifest} is damaged ({error!r}). Restore it.") from None
 
 
 def _start(source: "Model") -> dict[str, str]:

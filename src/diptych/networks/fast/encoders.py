@@ -128,8 +128,10 @@ class TextHead(nn.Module):
         self.pool = AttentionPool(width)
         self.head = mlp(width, 2 * width, config.content_size)
 
-    def forward(self, tokens: Tokens) -> Tensor:
-        words = self.word(self.standardise(tokens.features)) * tokens.mask[..., None]
+    def forward(self, tokens: Tokens, dropout: float = 0.0) -> Tensor:
+        """`dropout` comes on top of the usual one."""
+        features = F.dropout(self.standardise(tokens.features), dropout, self.training)
+        words = self.word(features) * tokens.mask[..., None]
         padded = F.pad(F.leaky_relu(words, 0.2), (0, 0, 2, 2))
         windows = torch.cat([padded[:, at : at + words.shape[1]] for at in range(5)], 2)
         phrases = words + F.leaky_relu(self.phrase(windows), 0.2)
