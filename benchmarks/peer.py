@@ -1,11 +1,11 @@
 """What a user would otherwise pick: a small text-conditioned diffusion model from `diffusers`.
 
 It gets every aid that `fast` has: the same crops, bfloat16 where the CPU has it, channels last,
-fused Adam, averaged weights and a rate that fits the budget. Its captions are embedded off the
-clock.
+Muon, averaged weights and a rate that fits the budget. Its captions are embedded off the clock.
 """
 
 import copy
+import math
 import time
 from dataclasses import dataclass
 
@@ -20,19 +20,25 @@ from diptych.networks.minilm import REPOS, MiniLM
 from diptych.pixels import to_pixels
 from diptych.settings import make_config
 from diptych.training.batches import Batches
+from diptych.training.muon import MuonAdam, groups
 
 CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
 class Tuning:
-    patch: int = 2
+    """The best that `docs/measurements.md` tells of."""
+
+    patch: int = 4
     """Pixels a side that are folded into channels."""
 
-    widths: tuple[int, ...] = (32, 64, 128)
-    rate: float = 2e-3
+    widths: tuple[int, ...] = (64, 96)
+    shift: float = 3.0
+    """Of training and sampling towards strong noise, where the layout is decided."""
+
+    rate: float = 3e-3
     batch: int = 32
-    guidance: float = 1.5
+    guidance: float = 2.0
     sampling_steps: int = 20
 
 
@@ -58,10 +64,12 @@ class Denoiser(nn.Module):
         )
 
     def forward(self, noisy, sigma, said):
-        """The flow's velocity, noise − picture."""
+        """The flow's velocity, noise − picture. The UNet guesses the picture, as it is too narrow
+        to carry all the noise through."""
         folded = F.pixel_unshuffle(noisy, self.patch)
         drawn = self.unet(folded, 1000 * sigma, self.text(said)).sample
-        return F.pixel_shuffle(drawn, self.patch).float()
+        picture = F.pixel_shuffle(drawn, self.patch).float()
+        return (noisy - picture) / sigma.clamp(min=0.05)[:, None, None, None]
 
 
 class Peer:
@@ -75,11 +83,13 @@ class Peer:
         self.reader, self.embeddings = MiniLM(REPOS["minilm"], 6, CPU), {}
         self.network = Denoiser(self.tuning).to(memory_format=torch.channels_last)
         self.averaged = copy.deepcopy(self.network).eval().requires_grad_(False)
-        self.adam = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
+        rates = (self.tuning.rate, 0.9)
+        self.optimiser = MuonAdam(*groups([self.network], muon=rates, adam=rates))
         self.steps, self.seconds = 0, 0.0
 
-    def train(self):
-        while self.seconds < 60 * self.minutes:
+    def train(self, until):
+        """Go on to so many of its minutes."""
+        while self.seconds < 60 * until:
             pictures, texts = self.batches[self.steps]
             said = self._embed(texts)
             started = time.perf_counter()
@@ -92,7 +102,7 @@ class Peer:
         sampling, pictures = vars(self.tuning) | sampling, []
         for start in range(0, len(captions), 32):
             said = self._embed(captions[start : start + 32])
-            scheduler = FlowMatchEulerDiscreteScheduler()
+            scheduler = FlowMatchEulerDiscreteScheduler(shift=self.tuning.shift)
             scheduler.set_timesteps(sampling["sampling_steps"])
             x = torch.randn(len(said), 3, 64, 64, generator=torch.Generator().manual_seed(start))
             for moment in scheduler.timesteps:
@@ -109,15 +119,17 @@ class Peer:
     def _step(self, pictures, said):
         left = 1 - self.seconds / (60 * self.minutes)
         factor = min((self.steps + 1) / 50, 1, left / 0.3)
-        self.adam.param_groups[0]["lr"] = self.tuning.rate * factor
-        sigma, noise = torch.randn(len(pictures)).sigmoid(), torch.randn_like(pictures)
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.tuning.rate * factor
+        sigma = (torch.randn(len(pictures)) + math.log(self.tuning.shift)).sigmoid()
+        noise = torch.randn_like(pictures)
         with self._autocast():
             noisy = torch.lerp(pictures, noise, sigma[:, None, None, None])
             loss = F.mse_loss(self.network(noisy, sigma, said), noise - pictures)
         loss.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        self.adam.step()
-        self.adam.zero_grad()
+        self.optimiser.step()
+        self.optimiser.zero_grad()
         self.steps += 1
         keep = min(0.999, self.steps / (self.steps + 9))
         with torch.no_grad():

@@ -1,4 +1,7 @@
-"""`fast`, `hdgan` and a diffusion model on Oxford-102, one after the other, for equal wall time."""
+"""`fast`, `hdgan` and a diffusion model on Oxford-102, one after the other, for equal wall time.
+
+The two recipes are timed as commands. The diffusion model is timed over its steps alone.
+"""
 
 import json
 import shutil
@@ -14,16 +17,17 @@ from diptych.data import open_dataset, prepare
 from diptych.data.splits import shuffled
 from diptych.outputs import save_png
 
-MARKS = (1, 3, 10)
-NAMES = {"fast": "Diptych", "diffusion": "a tuned diffusers UNet", "hdgan": "HDGAN"}
+MARKS = (1, 3, 10, 30)
+NAMES = {"fast": "Diptych", "diffusion": "a tuned diffusers UNet", "hdgan": "HDGAN, at full size"}
 
 
 class Race:
-    """Each is scored at the `MARKS` and at `minutes`, on pictures from the same captions."""
+    """Each is scored at the `MARKS` and at `minutes`, on pictures from the same captions. The
+    diffusion model, which is the stronger peer, goes on to `peer_minutes`."""
 
-    def __init__(self, oxford, folder, minutes, samples):
+    def __init__(self, oxford, folder, minutes, peer_minutes, samples):
         self.oxford, self.folder = oxford, folder
-        self.marks = [*(mark for mark in MARKS if mark < minutes), minutes]
+        self.marks, self.peer_marks = marks_until(minutes), marks_until(max(minutes, peer_minutes))
         self.data = prepare(open_dataset(oxford), 64)
         rows = shuffled(self.data.rows("train"))[-samples:]  # the first are the real side
         self.captions = [self.data.examples[row].captions[0] for row in rows]
@@ -38,12 +42,13 @@ class Race:
         }
 
     def recipe(self, name, *options):
-        """`fast` fits its rates to its budget, so its marks get new runs, from an empty cache.
-        To save time, the last extends the run before it, as all do for `hdgan`."""
+        """`fast` fits its rates to its budget, so each mark gets a new run, from an empty cache.
+        `hdgan` extends one run."""
+        home, seconds = self.folder / name, 0.0
         for mark in self.marks:
-            home = self.folder / name
-            if name == "fast" and mark != self.marks[-1]:
+            if name == "fast":
                 shutil.rmtree(home, ignore_errors=True)
+                seconds = 0.0
             home.mkdir(exist_ok=True)
             arguments = [self.oxford, "--out", "run", "--recipe", name, "--minutes", mark]
             trained = measure(
@@ -54,20 +59,23 @@ class Race:
             drawn = model.decode(
                 model.sample_styles(seeds), model.encode_text(self.captions, seeds)
             )
-            seen = json.loads(trained.out)["pictures_seen"]
-            yield self.point(name, mark, seen, drawn, time.perf_counter() - start)
+            seen, drawing = json.loads(trained.out)["pictures_seen"], time.perf_counter() - start
+            seconds += trained.seconds
+            yield self.point(name, mark, seconds, seen, drawn, drawing)
 
     def diffusion(self):
-        """A new run for each mark."""
-        for mark in self.marks:
-            peer = Peer(self.data, mark)
-            peer.train()
+        """One run, whose averaged weights are scored on the way."""
+        peer = Peer(self.data, self.peer_marks[-1])
+        for mark in self.peer_marks:
+            peer.train(until=mark)
             start = time.perf_counter()
             drawn = peer.draw(self.captions)
             seen = peer.steps * peer.tuning.batch
-            yield self.point("diffusion", mark, seen, drawn, time.perf_counter() - start)
+            yield self.point(
+                "diffusion", mark, peer.seconds, seen, drawn, time.perf_counter() - start
+            )
 
-    def point(self, name, mark, seen, drawn, seconds):
+    def point(self, name, mark, training_seconds, seen, drawn, drawing_seconds):
         pictures = self.folder / "samples" / f"{name}-{mark:g}"
         for number, picture in enumerate(drawn):
             save_png(picture, pictures / f"{number:05d}.png", durable=False)
@@ -75,18 +83,24 @@ class Race:
             self.oxford, pictures=pictures, split="train", samples=len(drawn), metrics="kid"
         )
         point = {
-            "minutes": mark,
+            "mark": mark,
+            "minutes": training_seconds / 60,
             "pictures_seen": seen,
             "kid": 1000 * scores["kid"],
             "error": 1000 * scores.errors["kid"],
-            "draws_per_second": len(drawn) / seconds,
+            "draws_per_second": len(drawn) / drawing_seconds,
         }
         print(name, ", ".join(f"{key} {value:,.1f}" for key, value in point.items()), flush=True)
         return point
 
 
+def marks_until(minutes):
+    return [*(mark for mark in MARKS if mark < minutes), minutes]
+
+
 def minutes_to_reach(points, kid):
-    """When a curve first gets to `kid`, between its marks on log scales. None if it never does."""
+    """When a curve first gets to `kid`, between its marks on log scales, and at the earliest at
+    its first. None if it never does."""
     for before, point in zip([points[0], *points], points, strict=False):
         if point["kid"] <= kid:
             ends = np.log([[p["kid"], p["minutes"]] for p in (point, before)])
@@ -101,7 +115,8 @@ def plot(curves, path):
         minutes, kid = ([point[key] for point in points] for key in ("minutes", "kid"))
         axes.loglog(minutes, kid, "o-", label=NAMES[name])
     axes.set(xlabel="minutes of training", ylabel="Oxford-102 KID × 1000 (lower is better)")
-    axes.set_xticks(minutes, [f"{mark:g}" for mark in minutes])
+    marks = sorted({point["mark"] for points in curves.values() for point in points})
+    axes.set_xticks(marks, [f"{mark:g}" for mark in marks])
     axes.set_yticks(ticks := [10, 20, 50, 100, 200, 400], list(map(str, ticks)))
     axes.minorticks_off()
     axes.grid(alpha=0.3)

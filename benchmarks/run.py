@@ -1,4 +1,4 @@
-"""All the benchmarks of speed, in one go. Run it on idle cores: it takes over two hours.
+"""All the benchmarks of speed, in one go. Run it on idle cores: it takes an hour and a half.
 
     pip install -e ".[benchmarks]"
     python benchmarks/run.py OXFORD_102_FOLDER --out FOLDER [--only race speed studio]
@@ -25,7 +25,8 @@ def main():
     parser.add_argument("oxford", type=lambda text: Path(text).resolve())
     parser.add_argument("--out", type=lambda text: Path(text).resolve(), required=True)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--minutes", type=float, default=30, help="for each contestant")
+    parser.add_argument("--minutes", type=float, default=10, help="for each contestant")
+    parser.add_argument("--peer-minutes", type=float, default=30, help="for the diffusion model")
     parser.add_argument("--samples", type=int, default=500, help="for each score in the race")
     given = parser.parse_args()
     if given.out.exists():
@@ -44,7 +45,8 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             keep("studio_milliseconds", time_actions(Path(scratch)))
     if "race" in given.only:
-        curves = Race(given.oxford, given.out, given.minutes, given.samples).run()
+        race = Race(given.oxford, given.out, given.minutes, given.peer_minutes, given.samples)
+        curves = race.run()
         keep("race", curves)
         plot(curves, given.out / "race.png")
         best = min(point["kid"] for name in ("diffusion", "hdgan") for point in curves[name])

@@ -23,6 +23,7 @@ start = time.perf_counter()
 print(time.perf_counter() - start)
 """
 
+PLACED = "model.generate('warm up', place=(0.5, 0.5, 0.5))"
 CALLS = {
     "generate(prompts[:1])": "",
     "generate(prompts)": "",
@@ -30,8 +31,8 @@ CALLS = {
     "generate('red', style=photos[:200])": "",
     "generate('red', style=large[:1])": "",
     "generate('red', style=large)": "",
-    "generate('red', place=(0.3, 0.3, 0.4))": "",
-    "generate('red', place=(0.3, 0.3, 0.4), n=200)": "",
+    "generate('red', place=(0.3, 0.3, 0.4))": PLACED,
+    "generate('red', place=(0.3, 0.3, 0.4), n=200)": PLACED,
     "encode(photos[:1])": "",
     "encode(photos)": "",
     "decode(*codes)": "codes = model.encode(photos[:1000])",
@@ -124,7 +125,8 @@ def time_everything(oxford, folder):
         ]
         measure([*DIPTYCH, "train", *arguments], folder)
         count = 1000 if recipe == "fast" else 96
-        name = f"{recipe} at 64 px, {count:,} prompts"
-        note(name, call(Path(recipe), f"generate(prompts[:{count}])"), inner=True)
-        print(f"  {count / found[name]['seconds']:.1f} pictures a second")
+        for what, text in {"prompts": f"prompts[:{count}]", "seeds": f"'red', n={count}"}.items():
+            name = f"{recipe} at 64 px, {count:,} {what}"
+            note(name, call(Path(recipe), f"generate({text})"), inner=True)
+            print(f"  {count / found[name]['seconds']:.1f} pictures a second")
     return found

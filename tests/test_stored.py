@@ -37,3 +37,4 @@ def test_a_run_goes_on(stored, capsys):
     model = diptych.train(stored / "pictures", stored / "run", steps=5, size=32, device="cpu")
     assert "Resuming at step 3" in capsys.readouterr().err
     assert model.record.steps == 5
+    assert (model.config.text.layers, model.config.train.augment) == (2, "never")

@@ -14,6 +14,7 @@ from diptych.networks.fast.critics import Critics, DetailCritic, LeakReader
 from diptych.networks.fast.encoders import Seen
 from diptych.networks.fast.layers import GRID, resize
 from diptych.networks.fast.prior import KEPT
+from diptych.networks.tokens import Tokens
 from diptych.progress import track
 from diptych.training.batches import Batches
 from diptych.training.losses import (
@@ -95,7 +96,7 @@ class FastRecipe(Recipe):
         )
         for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
-            said = networks.text_head(tokens[step % count], _MOST_DROPOUT * few)
+            said = self._read(tokens[step % count], few)
             alignment(networks.content_encoder(seen[step % count]), said, few).backward()
             heads.step()
             heads.zero_grad()
@@ -103,7 +104,7 @@ class FastRecipe(Recipe):
     def updates(self, batches: Batches, step: int) -> Iterator[Update]:
         networks, batch, few = self.networks, batches[step], batches.few_texts
         real = networks.see(batch.pictures)
-        said = networks.text_head(networks.text(batch.texts), _MOST_DROPOUT * few)
+        said = self._read(networks.text(batch.texts), few)
         style = networks.style_scale(networks.style_encoder(real), measure=True)
         inferred = Codes(style, networks.content_encoder(real))
         self._remember(style.detach(), said.detach(), step)
@@ -146,6 +147,9 @@ class FastRecipe(Recipe):
         asked, _ = _mix(averaged, Codes(style, averaged.content_encoder(real)), said)
         averaged.generator.train()(*self._with_noise(asked))
         averaged.generator.eval()
+
+    def _read(self, tokens: Tokens, scarcity: float) -> Tensor:
+        return self.networks.text_head(tokens, _MOST_DROPOUT * scarcity)
 
     def _cycles(self, real: Seen, fake: Seen, wanted: Codes) -> dict[str, Tensor]:
         """Picture to codes to picture, and codes to picture to codes."""

@@ -40,7 +40,7 @@ def train(
 
     Args:
         data: a data set's folder or file, or `garden` or `mnist-cb`.
-        out: the run's folder: new, empty, or an earlier run of the same data and settings.
+        out: the run's folder: new, empty, or an earlier run, whose settings must not change.
         minutes: the run's whole wall time, preparation included. Or give `steps` or `epochs`.
         recipe: the setting of that name, as are `size` and `seed`. These win over `settings`.
         config: a TOML file of settings.

@@ -11,7 +11,7 @@ from diptych.data import Prepared
 from diptych.errors import RunError
 from diptych.formats import FORMAT_VERSION, RUN_MANIFEST, read_document
 from diptych.locking import exclusive
-from diptych.settings import make_config, settings_of, undecided
+from diptych.settings import Settings, flatten, make_config, settings_of, undecided
 from diptych.storage import remove_partials, require_empty, write_json
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class RunFolder:
             require_empty(self.path, "run", self.manifest)
             return
         with self._reading() as manifest:
-            before, now = settings_of(make_config(manifest["settings"])), settings_of(config)
+            before, now = _settings_in(manifest), settings_of(config)
             changes = [
                 f"{name} is {now[name]}, but was {before[name]}"
                 for name in (now if now["recipe"] == before["recipe"] else ["recipe"])
@@ -73,7 +73,7 @@ class RunFolder:
         if not self.manifest.exists():
             return config
         with self._reading() as manifest:
-            before = settings_of(make_config(manifest["settings"]))
+            before = _settings_in(manifest)
         if before["recipe"] != config.recipe:
             return config
         left_out = before.keys() - given - FREE_ON_RESUME
@@ -101,6 +101,13 @@ class RunFolder:
             yield manifest
         except (KeyError, TypeError, AttributeError) as error:
             raise RunError(f"{self.manifest} is damaged ({error!r}). Restore it.") from None
+
+
+def _settings_in(manifest: dict[str, Any]) -> Settings:
+    stored = flatten(manifest["settings"])
+    if stored["recipe"] == "fast":
+        stored.setdefault("train.augment", "never")  # runs of release 1.0 have none
+    return settings_of(make_config(stored))
 
 
 def _start(source: "Model") -> dict[str, str]:
