@@ -9,9 +9,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from PIL import Image, ImageOps
 from tokenizers import Tokenizer
+
+try:
+    import onnxruntime
+except ModuleNotFoundError:
+    sys.exit("This needs ONNX Runtime, which has no build for Python 3.15 yet. Install it on 3.14.")
 
 if len(sys.argv) != 5:
     sys.exit(__doc__)

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
 from PIL import Image
 from support import contents, train_narrow
@@ -30,8 +29,12 @@ def exported(flowers, tmp_path_factory):
     return folder
 
 
+def runtime():
+    return pytest.importorskip("onnxruntime", reason="ONNX Runtime has no build for Python 3.15")
+
+
 def run(folder, graph, **inputs):
-    return onnxruntime.InferenceSession(folder / f"{graph}.onnx").run(None, inputs)
+    return runtime().InferenceSession(folder / f"{graph}.onnx").run(None, inputs)
 
 
 def sampled(folder, model, prompts):
@@ -49,12 +52,21 @@ def sampled(folder, model, prompts):
 
 
 def test_the_example_draws_the_librarys_picture_without_torch(exported, flowers, photos, tmp_path):
+    runtime()
     photo, out = tmp_path / "photo.jpg", tmp_path / "out.png"
     Image.open(photos[0]).resize((401, 300)).save(photo)
     arguments = [EXAMPLE, exported, "a purple flower", photo, out]
     subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *arguments], check=True)
     (expected,) = flowers.generate("a purple flower", style=photo)
     assert np.abs(np.array(Image.open(out), int) - np.array(expected)).max() <= 2
+
+
+def test_the_example_says_why_it_cannot_run_without_onnx_runtime():
+    without = WITHOUT_TORCH.replace('"torch"', '"onnxruntime"')
+    done = subprocess.run([sys.executable, "-c", without, EXAMPLE], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "no build for Python 3.15" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize("count", [1, 3])

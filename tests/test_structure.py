@@ -1,6 +1,7 @@
 """The code keeps to what the manual says of it."""
 
 import ast
+import inspect
 import re
 from pathlib import Path
 
@@ -32,6 +33,11 @@ def test_imports_go_one_way():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("diptych."):
                 used = node.module.split(".")[1]
                 assert home.startswith("__") or used == home or level[used] > level[home], path
+
+
+def test_the_public_functions_show_their_signatures():
+    public = [getattr(diptych, name) for name in diptych.__all__]
+    assert all(inspect.signature(f).parameters for f in filter(inspect.isfunction, public))
 
 
 def settings_in(page):

@@ -130,7 +130,7 @@ def _explained() -> Iterator[None]:
     """Turn whatever opening or decoding raises into a reason and a next step."""
     try:
         yield
-    except (PictureError, MemoryError):
+    except PictureError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
         raise PictureError(_TOO_LARGE) from error

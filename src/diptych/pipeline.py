@@ -35,14 +35,14 @@ Pictures = PictureLike | Sequence[PictureLike]
 Fix = Literal["style", "content"]
 
 
-def load(model: str | Path = "flowers", *, device: str | None = None) -> "Model":
+def load(model: str | Path = "flowers", *, device: str | None = None) -> Model:
     """Open a run folder, a model folder, a Hugging Face repo id, or the bundled `flowers`."""
     chosen, folder = choose_device(device), find_model(model)
     networks, config, record = read_model(folder, chosen)
     return Model(networks, config, path=folder, record=record)
 
 
-def as_model(model: "Model | str | Path", device: str | None) -> "Model":
+def as_model(model: Model | str | Path, device: str | None) -> Model:
     """`model`, loaded if it is not yet."""
     return model if isinstance(model, Model) else load(model, device=device)
 
@@ -329,7 +329,7 @@ class Model:
         return self._engine.infer(pictures)
 
     @cached_property
-    def _placer(self) -> "Placer":
+    def _placer(self) -> Placer:
         from diptych.placing import Placer  # SciPy is slow to import
 
         if obstacle := self.lacks("style"):

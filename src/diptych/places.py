@@ -39,7 +39,7 @@ def _read(given: Any) -> Place:
     try:
         parts = given.strip("()[] ").replace(",", " ").split() if isinstance(given, str) else given
         place = Place(*map(float, parts))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(f"The place {given!r} is not X,Y,SIZE. Write it {_EXAMPLE}.") from None
     if not (0 <= place.x <= 1 and 0 <= place.y <= 1 and SMALLEST <= place.size <= 1):
         raise UsageError(

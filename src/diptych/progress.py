@@ -5,11 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 _HUSHED = ContextVar("hushed", default=False)
 
 
@@ -44,6 +43,6 @@ def bar(label: str, total: float | None, **options: Any) -> tqdm:
     )
 
 
-def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+def track[T](items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """Yield `items` under a bar."""
     yield from bar(label, total, iterable=items)

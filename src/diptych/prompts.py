@@ -50,7 +50,7 @@ def read_prompts(path: Path) -> list[str]:
     return prompts
 
 
-def read_embeddings(path: Path) -> "list[np.ndarray]":
+def read_embeddings(path: Path) -> list[np.ndarray]:
     """The ready embeddings in a NumPy file: one, or one a row."""
     import numpy as np
 

@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import math
 import re
-import sys
+import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -12,11 +12,6 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from diptych.config import BUDGET_UNITS, CHOSEN_ONCE, RECIPES, Config
 from diptych.config.common import AUTO
 from diptych.errors import UsageError
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 Settings = dict[str, Any]
 """Values by dotted name, such as `{"train.batch": 16}`."""

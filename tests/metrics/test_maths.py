@@ -121,4 +121,6 @@ def test_memory_does_not_follow_the_number_of_pictures(score, tmp_path):
         tracemalloc.stop()
         return used
 
-    assert peak(2200) - peak(200) < 2000 * 256 * 4 / 4
+    # Both counts lie above the width. Past it, FID takes eigenvalues, whose workspace is of a fixed
+    # size, but counts: NumPy allocates LAPACK's memory where tracemalloc sees it.
+    assert peak(2400) - peak(400) < 2000 * 256 * 4 / 4

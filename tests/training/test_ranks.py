@@ -83,7 +83,8 @@ def test_ranks_see_different_data_stay_in_step_and_one_writes(recipe, folder, tm
     weighted = vars(make_config({"recipe": recipe}).loss)
     assert {name for name, w in weighted.items() if isinstance(w, float)} <= first["terms"].keys()
     assert len({*first["rows"], *second["rows"]}) == 4
-    assert all(map(torch.equal, *(torch.load(tmp_path / f"model{rank}.pt") for rank in range(2))))
+    models = [torch.load(tmp_path / f"model{rank}.pt") for rank in range(2)]
+    assert all(map(torch.equal, *models, strict=True))
     assert first["tensors"].keys() == second["tensors"].keys()
     for name, tensor in first["tensors"].items():
         assert torch.equal(tensor, second["tensors"][name]), name

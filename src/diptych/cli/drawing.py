@@ -173,7 +173,7 @@ def interpolate(
     _report(output.write(drawn, rows, columns, BLEND_FRAME_SECONDS), out, as_json)
 
 
-def _report(written: "list[Written]", out: Path, as_json: bool) -> None:
+def _report(written: list[Written], out: Path, as_json: bool) -> None:
     absent = dict.fromkeys(("prompt", "style", "seed"))
     pictures = [{"path": str(file)} | absent | notes for file, notes in written]
     count = f"{len(pictures):,} picture{'s' * (len(pictures) != 1)}"

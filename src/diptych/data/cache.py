@@ -81,7 +81,7 @@ def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
             return Decoded(np.empty(shape, np.uint8), failures, record["digest"])
         rows = np.memmap(index.with_suffix(".pixels"), np.uint8, mode="r").reshape(shape)
         return Decoded(rows, failures, record["digest"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

@@ -1,10 +1,10 @@
 """Decoding many pictures on all cores, in order, with only a few in memory at a time."""
 
 import os
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import batched
 
 import numpy as np
 
@@ -21,23 +21,19 @@ def decode_all(sources: Iterable[Source], frame: Frame) -> Iterator[np.ndarray |
     Threads will do, since Pillow lets go of the interpreter while it decodes and resizes. Unlike
     processes, they need no `__main__` guard in the caller's script.
     """
-    threads = min(_cores(), _MOST_THREADS)
+    threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
     fetched = _fetch_all(sources, frame)
-    waiting: deque[Future[list[np.ndarray | str]]] = deque()
+    batches = batched(fetched, _BATCH, strict=False)
     pool = ThreadPoolExecutor(threads)
     try:
-        while batch := list(islice(fetched, _BATCH)):
-            waiting.append(pool.submit(_decode_batch, batch, frame))
-            if len(waiting) > 2 * threads:
-                yield from waiting.popleft().result()
-        while waiting:
-            yield from waiting.popleft().result()
+        for results in pool.map(partial(_decode, frame=frame), batches, buffersize=2 * threads):
+            yield from results
     finally:
         pool.shutdown(cancel_futures=True)
         fetched.close()
 
 
-def _fetch_all(sources: Iterable[Source], frame: Frame) -> Generator[Source, None, None]:
+def _fetch_all(sources: Iterable[Source], frame: Frame) -> Generator[Source]:
     source = None
     try:
         for source in sources:
@@ -47,7 +43,7 @@ def _fetch_all(sources: Iterable[Source], frame: Frame) -> Generator[Source, Non
             source.release()
 
 
-def _decode_batch(sources: list[Source], frame: Frame) -> list[np.ndarray | str]:
+def _decode(sources: Iterable[Source], frame: Frame) -> list[np.ndarray | str]:
     results: list[np.ndarray | str] = []
     for source in sources:
         try:
@@ -55,9 +51,3 @@ def _decode_batch(sources: list[Source], frame: Frame) -> list[np.ndarray | str]
         except PictureError as error:
             results.append(str(error))
     return results
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -57,7 +57,7 @@ class Source(ABC):
     def pixels(self, frame: Frame) -> np.ndarray:
         """The picture as uint8 (side, side, 3), or a `PictureError`."""
 
-    def fetched(self, frame: Frame) -> "Source":
+    def fetched(self, frame: Frame) -> Source:
         """A source that any thread may decode. One thread calls this, in the order of the set."""
         return self
 

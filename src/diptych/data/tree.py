@@ -102,7 +102,7 @@ def _marks_run(entry: os.DirEntry[str]) -> bool:
     try:
         keys = {"format_version", _MANIFEST_KEYS[entry.name]}
         return entry.is_file() and json.loads(Path(entry.path).read_bytes()).keys() >= keys
-    except (OSError, ValueError, AttributeError, RecursionError):
+    except OSError, ValueError, AttributeError, RecursionError:
         return False
 
 

@@ -20,17 +20,17 @@ class Features:
     rows: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray) -> "Features":
+    def of(cls, table: np.ndarray) -> Features:
         """All rows of a table in memory."""
         return cls(lambda: table, np.arange(len(table)))
 
     @classmethod
-    def stored(cls, path: Path, count: int) -> "Features":
+    def stored(cls, path: Path, count: int) -> Features:
         """The `count` rows that `write_rows` put in a file."""
         return cls(lambda: np.memmap(path, np.float32, "r").reshape(count, -1), np.arange(count))
 
     @classmethod
-    def cached(cls, path: Path, count: int, batches: Iterable[np.ndarray]) -> "Features":
+    def cached(cls, path: Path, count: int, batches: Iterable[np.ndarray]) -> Features:
         """`stored`, after writing the file if it is not there. Only then is `batches` run."""
         if not path.exists():
             with atomic(path) as partial:
@@ -40,7 +40,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, picks: slice | np.ndarray) -> "Features":
+    def __getitem__(self, picks: slice | np.ndarray) -> Features:
         return Features(self.open_table, self.rows[picks])
 
     def blocks(self) -> Iterator[np.ndarray]:
@@ -57,7 +57,7 @@ class Features:
         """All the rows at once."""
         return np.asarray(self.open_table()[self.rows])
 
-    def at_most(self, count: int) -> "Features":
+    def at_most(self, count: int) -> Features:
         """Up to `count` rows, spread evenly."""
         return self[np.linspace(0, len(self) - 1, min(count, len(self))).round().astype(int)]
 

@@ -107,7 +107,7 @@ class DistanceModel:
         seen = (row for block in blocks for row in self._placed("picture", block))
         for picture, caption in zip(seen, own, strict=True):
             drawn = random.permutation(rivals[rivals != caption])[: CANDIDATES - 1]
-            scores = said[np.append(caption, drawn)] @ picture
+            scores = said[[caption, *drawn]] @ picture
             cosines.append(float(scores[0]))
             firsts.append(bool((scores[1:] < scores[0]).all()))
         return mean_of(np.array(cosines)), mean_of(np.array(firsts)), float(np.std(cosines))

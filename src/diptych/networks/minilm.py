@@ -65,7 +65,7 @@ class MiniLM:
         ids = torch.tensor([row + [0] * (mask.shape[1] - len(row)) for row in rows])
         ids, mask = ids.to(self.device), mask.to(self.device)
         at_once = max(1, self._MOST_AT_ONCE // mask.shape[1])
-        parts = map(self.read_ids, ids.split(at_once), mask.split(at_once))
+        parts = map(self.read_ids, ids.split(at_once), mask.split(at_once), strict=True)
         return Tokens(torch.cat([part.features for part in parts]), mask)
 
     def batch_tokenizer(self) -> Tokenizer:

@@ -36,16 +36,16 @@ class Order:
 
     chosen: int = 0
 
-    def single(self) -> "Order":
+    def single(self) -> Order:
         """The order for the chosen picture alone."""
         seed = self.seed + self.chosen * ("content" not in self.locked)
         style_seed = self.style_seed + self.chosen * ("style" not in self.locked)
         return replace(self, seed=seed, style_seed=style_seed, count=1, chosen=0)
 
-    def choosing(self, index: int) -> "Order":
+    def choosing(self, index: int) -> Order:
         return replace(self, chosen=min(index, self.count - 1))
 
-    def rolled(self) -> "Order":
+    def rolled(self) -> Order:
         """With new seeds for the codes that are not locked."""
         seed = self.seed if "content" in self.locked else random.randrange(1_000_000)
         style_seed = self.style_seed if "style" in self.locked else random.randrange(1_000_000)

@@ -4,14 +4,13 @@ import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import gradio as gr
 
 from diptych.errors import DiptychError
 from diptych.studio.desk import Desk
 
-State = TypeVar("State")
 Updates = dict[Any, Any]
 """New values, by component."""
 
@@ -44,7 +43,7 @@ def redrawing(what: str) -> tuple[gr.Textbox, gr.File]:
     return command, gr.File(label=label, file_count="multiple", interactive=False)
 
 
-class Tab(ABC, Generic[State]):
+class Tab[State](ABC):
     """Each page in the browser has a state of its own. An action that fails leaves it as it was."""
 
     title: str

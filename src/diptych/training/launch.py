@@ -31,9 +31,9 @@ def train(
     seed: int | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
-    start_from: "Model | str | Path | None" = None,
+    start_from: "Model | str | Path | None" = None,  # noqa: UP037
     device: str | None = None,
-) -> "Model":
+) -> "Model":  # noqa: UP037  (unquoted, `inspect.signature` would look the name up)
     """Train a model on captioned pictures, or resume the run in `out`, and return the model.
 
     Under `torchrun`, every rank makes this same call. Rank 0 alone writes to `out`.
@@ -106,7 +106,7 @@ def train(
         ) from None
 
 
-def _loaded(model: "Model | str | Path", device: str | None) -> "Model":
+def _loaded(model: Model | str | Path, device: str | None) -> Model:
     from diptych.pipeline import as_model
 
     return as_model(model, device)

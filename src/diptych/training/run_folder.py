@@ -33,7 +33,7 @@ class RunFolder:
         self.log, self.curve = path / "log.jsonl", path / "validation.png"
 
     def check(
-        self, config: Config, data: Prepared | None = None, source: "Model | None" = None
+        self, config: Config, data: Prepared | None = None, source: Model | None = None
     ) -> None:
         """Refuse a folder that is neither new nor a run of these settings, data and source."""
         if not self.manifest.exists():
@@ -81,7 +81,7 @@ class RunFolder:
         return make_config(settings_of(config) | {name: before[name] for name in kept})
 
     @contextmanager
-    def claim(self, config: Config, data: Prepared, source: "Model | None") -> Iterator[None]:
+    def claim(self, config: Config, data: Prepared, source: Model | None) -> Iterator[None]:
         """Make or reopen the run, and keep other commands out of it meanwhile."""
         self.check(config, data, source)
         with exclusive(self.path):
@@ -110,11 +110,11 @@ def _settings_in(manifest: dict[str, Any]) -> Settings:
     return settings_of(make_config(stored))
 
 
-def _start(source: "Model") -> dict[str, str]:
+def _start(source: Model) -> dict[str, str]:
     return {"name": source.name, "fingerprint": source.fingerprint}
 
 
-def _same_start(start: dict[str, str] | None, source: "Model | None") -> bool:
+def _same_start(start: dict[str, str] | None, source: Model | None) -> bool:
     """The model may since have been moved, or trained further."""
     return (
         bool(start.items() & _start(source).items()) if start and source else not (start or source)

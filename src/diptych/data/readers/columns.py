@@ -85,7 +85,7 @@ def _unquote(quoted: str) -> str:
         return quoted[1:-1]
     try:
         return json.loads(quoted) if quoted[0] == '"' else ast.literal_eval(quoted)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return quoted[1:-1]
 
 

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -27,7 +26,6 @@ TEST_CLASSES = frozenset(
     )
 )
 
-T = TypeVar("T")
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 
@@ -89,7 +87,7 @@ def _box(text: str) -> Box:
     return left, top, width, height
 
 
-def _numbered(path: str, parse: Callable[[str], T]) -> dict[int, T]:
+def _numbered[T](path: str, parse: Callable[[str], T]) -> dict[int, T]:
     """An index file whose lines start with a picture's number."""
     values = {}
     for line, text in enumerate(read_text(path).split("\n"), 1):

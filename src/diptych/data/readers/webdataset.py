@@ -74,7 +74,7 @@ def _list(shard: str, file: IO[bytes]) -> tuple[dict[str, tarfile.TarInfo], list
             file.seek(tar.offset)
             if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
                 raise tarfile.ReadError("no end mark")
-    except (tarfile.TarError, ValueError, OverflowError, MemoryError):
+    except tarfile.TarError, ValueError, OverflowError, MemoryError:
         faults.append(
             Skipped(shard, "cut short, compressed or damaged; copy it again as plain tar")
         )
