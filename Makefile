@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --only-binary :all: --constraint constra
 
 demo: .venv/core.installed
 	$(BIN)/diptych generate --prompts examples/prompts.txt \
-		$(addprefix --style ,$(sort $(wildcard examples/styles/*.png))) --out out/demo.png
+		$(addprefix --style ,$(sort $(wildcard examples/styles/*.png))) --out out/demo.png --force
 	@echo
 	@echo 'Open out/demo.png. Then try:'
 	@echo '  source $(BIN)/activate'

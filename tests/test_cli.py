@@ -53,7 +53,7 @@ def test_a_folder_holds_the_librarys_pictures_in_order(draw, model, photos, tmp_
     assert [p["path"] for p in listed] == sorted(map(str, tmp_path.iterdir()))
     files = [Image.open(p["path"]) for p in listed]
     assert same(files, model.generate(prompts, style=photos[:2], n=2, seed=4))
-    assert files[-1].text == {"prompt": prompts[1], "style": photos[1], "seed": "5"}
+    assert files[-1].text == {"prompt": prompts[1], "style": "0001.png", "seed": "5"}
 
 
 def test_a_place_without_its_option_is_not_taken_for_a_prompt(cli, tmp_path):

@@ -6,20 +6,21 @@ Codes mean something only to the model that made them, so the file has that mode
 from collections.abc import Sequence
 from pathlib import Path
 
-from diptych.errors import ModelError, UsageError
+from diptych.errors import ModelError, OccupiedError
 from diptych.formats import FORMAT_VERSION, check_version
 from diptych.networks.base import Codes
 from diptych.tensor_files import read_tensors, write_tensors
 
 
-def write_codes(path: Path, codes: Codes, model: str, names: Sequence[str]) -> None:
-    """Store `codes`, with the names of their pictures. No other kind of file is replaced."""
-    if path.exists():
+def write_codes(path: Path, codes: Codes, model: str, names: Sequence[str], force: bool) -> None:
+    """Store `codes`, with their pictures' file names. Only `force` replaces other kinds of file."""
+    if path.exists() and not force:
         try:
             read_codes(path)
         except ModelError:
-            raise UsageError(f"{path} exists and is no codes file. Choose another name.") from None
-    notes = {"format_version": FORMAT_VERSION, "model": model, "pictures": list(map(str, names))}
+            raise OccupiedError(path, "is no codes file") from None
+    pictures = [Path(str(name)).name for name in names]
+    notes = {"format_version": FORMAT_VERSION, "model": model, "pictures": pictures}
     write_tensors(path, codes._asdict(), notes)
 
 

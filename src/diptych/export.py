@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from diptych.errors import UsageError
+from diptych.errors import OccupiedError, UsageError
 from diptych.extras import require_extra
 from diptych.networks.base import Networks
 from diptych.networks.catalogue import build_networks
@@ -39,14 +39,16 @@ class _Graph(nn.Module):
         return self.run(*inputs)
 
 
-def export_onnx(model: Model | str | Path, folder: str | Path) -> list[Path]:
+def export_onnx(
+    model: Model | str | Path, folder: str | Path, *, force: bool = False
+) -> list[Path]:
     """Write a model's graphs and its tokenizer into `folder`, and return the files' paths.
 
-    An earlier export there is replaced. Nothing else is.
+    An earlier export there is replaced. Nothing else is, without `force`.
     """
     require_extra("onnx", "onnx", "onnxscript")
     folder = Path(folder).expanduser()
-    _check_free(folder)
+    _check_free(folder, force)
     model = _on_the_cpu(as_model(model, "cpu"))
     networks, graphs = model.networks, _graphs(model)
     programs = {name: _export(graphs[name]) for name in track(graphs, "Exporting", len(graphs))}
@@ -71,13 +73,13 @@ def _on_the_cpu(model: Model) -> Model:
     return Model(networks.eval().requires_grad_(False), model.config)
 
 
-def _check_free(folder: Path) -> None:
+def _check_free(folder: Path, force: bool) -> None:
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give --onnx a folder.")
     manifest = folder / MANIFEST
     ours = manifest.is_file() and json.dumps(_KIND).encode() in manifest.read_bytes()
-    if not ours and (taken := [name for name in _FILES if (folder / name).exists()]):
-        raise UsageError(f"{folder / taken[0]} exists, and is not Diptych's. Give another folder.")
+    if not (ours or force) and (taken := [name for name in _FILES if (folder / name).exists()]):
+        raise OccupiedError(folder / taken[0])
 
 
 def _graphs(model: Model) -> dict[str, _Graph]:

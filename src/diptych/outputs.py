@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -10,8 +11,8 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from diptych import limits
-from diptych.errors import UsageError
-from diptych.pictures import SUFFIXES
+from diptych.errors import OccupiedError, UsageError
+from diptych.pictures import SUFFIXES, PictureError, decode, png_text
 from diptych.sheets import Label, make_sheet
 from diptych.storage import atomic
 
@@ -19,6 +20,9 @@ Written = tuple[Path, dict]
 """Where a picture went, and what it was drawn from."""
 
 BLEND_FRAME_SECONDS = 0.12
+
+_INPUTS = ("style", "content", "source", "target")
+"""The keys of a picture's `info` that hold paths."""
 
 
 def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
@@ -35,23 +39,38 @@ def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
     return "folder"
 
 
-def spare_inputs(out: Path, inputs: Iterable[str]) -> None:
-    """Refuse to write over a picture that is being read."""
-    if out.is_file() and any(Path(given).exists() and out.samefile(given) for given in inputs):
-        raise UsageError(f"{out} is one of the input pictures. Write to another name.")
+def _check_replaceable(out: Path, inputs: Iterable[str]) -> None:
+    """Refuse to write over any file but a sheet or an animation that is as Diptych left it."""
+    if any(Path(given).exists() and out.samefile(given) for given in inputs):
+        raise OccupiedError(out, "is one of the input pictures")
+    signature = png_text(out, "comment")
+    try:
+        if signature.startswith("diptych") and signature == _signature(decode(out)):
+            return
+    except PictureError:
+        pass
+    raise OccupiedError(out, "is not marked as Diptych's")
+
+
+def _signature(picture: Image.Image) -> str:
+    """It covers the pixels, as editors keep a file's comment."""
+    return f"diptych {zlib.crc32(picture.convert('RGB').tobytes()):08x}"
 
 
 class Output:
     """Where `count` pictures will go. It is checked before any work is spent on them."""
 
-    def __init__(self, path: Path, count: int, inputs: Sequence[str] = ()) -> None:
+    def __init__(
+        self, path: Path, count: int, inputs: Iterable[str] = (), force: bool = False
+    ) -> None:
         self.path, self.kind = path, output_kind(path)
         if self.kind != "folder" and count > limits.PICTURES_PER_SHEET:
             raise UsageError(
                 f"That is {count:,} pictures, and the limit for one sheet or animation is "
                 f"{limits.PICTURES_PER_SHEET:,}. Ask for fewer, or write them to a folder."
             )
-        spare_inputs(path, inputs)
+        if path.is_file() and not force:
+            _check_replaceable(path, inputs)
 
     def write(
         self,
@@ -65,17 +84,24 @@ class Output:
             return list(_save_pictures(pictures, self.path))
         listed = list(pictures)
         if self.kind == "sheet":
-            save_png(make_sheet(listed, rows, columns), self.path)
+            save_sheet(make_sheet(listed, rows, columns), self.path)
         else:
             save_animation(listed, self.path, frame_seconds)
         return [(self.path, picture.info) for picture in listed]
 
 
+def save_sheet(sheet: Image.Image, path: Path) -> None:
+    """Write a PNG that a later command may replace."""
+    sheet.info["comment"] = _signature(sheet)
+    save_png(sheet, path)
+
+
 def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
-    """Write a picture with its `info` as PNG text."""
+    """Write a picture with its `info` as PNG text. Of a path, that has only the file's name."""
     notes = PngInfo()
     for key, value in picture.info.items():
-        notes.add_text(str(key), str(value).encode(errors="replace").decode())
+        text = Path(value).name if key in _INPUTS else str(value)
+        notes.add_text(str(key), text.encode(errors="replace").decode())
     with atomic(path, durable) as partial:
         picture.save(partial, "PNG", pnginfo=notes, compress_level=3)
 
@@ -87,7 +113,13 @@ def save_animation(frames: Sequence[Image.Image], path: Path, seconds: float) ->
     )
     with atomic(path) as partial:
         first.save(
-            partial, "GIF", save_all=True, append_images=rest, duration=seconds * 1e3, loop=0
+            partial,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=seconds * 1e3,
+            loop=0,
+            comment=_signature(first),
         )
 
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -90,11 +91,12 @@ def is_picture(path: str) -> bool:
         return not isinstance(error.__cause__, UnidentifiedImageError)
 
 
-def png_text(path: str, key: str) -> str:
-    """The text that a PNG file carries ahead of its pixels under `key`, or ""."""
+def png_text(path: str | Path, key: str) -> str:
+    """The text that a file carries ahead of its pixels under `key`, or ""."""
     try:
         with _explained(), Image.open(path, formats=_formats()) as image:
-            return str(image.info.get(key, ""))
+            text = image.info.get(key, "")
+            return text.decode("latin-1") if isinstance(text, bytes) else str(text)
     except PictureError:
         return ""
 

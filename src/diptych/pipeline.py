@@ -249,9 +249,11 @@ class Model:
         pairs = [(k % len(style), k % len(content)) for k in range(count)]
         return list(self._engine.draw(style, content, pairs))
 
-    def save_codes(self, codes: Codes, path: str | Path, names: Sequence[str] = ()) -> None:
-        """Store this model's `codes`, with the names of their pictures if given."""
-        write_codes(Path(path), codes, self.fingerprint, names)
+    def save_codes(
+        self, codes: Codes, path: str | Path, names: Sequence[str] = (), *, force: bool = False
+    ) -> None:
+        """Store this model's `codes`, with the file names of their pictures if given."""
+        write_codes(Path(path), codes, self.fingerprint, names, force)
 
     def load_codes(self, path: str | Path) -> Codes:
         """Open codes that this model made."""

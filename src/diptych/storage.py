@@ -1,7 +1,9 @@
 """Files that are whole or absent, folders that are free to use, and the cache."""
 
+import hashlib
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,8 @@ LITTER = {"__macosx", "@eadir", "$recycle.bin", "lost+found", "thumbs.db", "desk
 """What systems and file browsers leave in folders, in lower case."""
 
 RUN_LOCK = ".diptych.lock"
+
+_RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # seconds
 
 
 def cache_folder() -> Path:
@@ -39,13 +43,31 @@ def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
         if durable:
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-        partial.replace(path)
+        _rename(partial, path)
     except OSError as error:
         if error.filename in (None, str(partial)):
             error.filename, error.filename2 = str(path), None
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _rename(partial: Path, path: Path) -> None:
+    """Windows refuses while a reader has `path` open, as the studio or a virus scanner may."""
+    for pause in _RENAME_PAUSES:
+        try:
+            partial.replace(path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    partial.replace(path)
+
+
+def file_digest(path: Path, kind: str = "sha256") -> str:
+    """The hash of a file's content, in hexadecimal."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.new(kind, usedforsecurity=False))
+    return digest.hexdigest()
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from diptych.cli import data, drawing, scores, serving, training
-from diptych.errors import DiptychError, UsageError
+from diptych.errors import DiptychError, UsageError, is_out_of_memory
 from diptych.progress import say
 from diptych.version import __version__
 from diptych.world import leads
@@ -22,6 +22,7 @@ from diptych.world import leads
         drawing.encode,
         drawing.reconstruct,
         drawing.interpolate,
+        drawing.blend,
         data.inspect,
         data.data,
         scores.evaluate,
@@ -51,7 +52,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail(f"{error.format_message()}\nSee `{command} --help`.", 2, arguments)
     except DiptychError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1, arguments)
-    except OSError as error:
+    except (MemoryError, RuntimeError, OSError) as error:
+        if is_out_of_memory(error):
+            _fail("Memory has run out. Free some, or ask for less, then try again.", 1, arguments)
+        if not isinstance(error, OSError):
+            raise
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         step = "Free some space" if full else "Check the path and its permissions"
         place = f"{error.filename}: " if error.filename else ""

@@ -6,7 +6,15 @@ from pathlib import Path
 from click import IntRange, argument, command, group, option
 
 import diptych.data
-from diptych.cli.shared import DATA_HELP, data_options, json_option, path, report, settings_options
+from diptych.cli.shared import (
+    DATA_HELP,
+    data_options,
+    force_option,
+    json_option,
+    path,
+    report,
+    settings_options,
+)
 from diptych.errors import UsageError
 from diptych.settings import Settings
 
@@ -15,27 +23,22 @@ from diptych.settings import Settings
 @argument("source", metavar="DATA")
 @option("--sheet", type=path, metavar="FILE.png", help="Draw some pictures with their captions.")
 @option("--size", type=IntRange(32, 256), default=64, help="The size to train at. By default 64.")
+@force_option
 @settings_options
 @json_option
-def inspect(source: str, sheet: Path | None, size: int, settings: Settings, as_json: bool) -> None:
+def inspect(
+    source: str, sheet: Path | None, size: int, force: bool, settings: Settings, as_json: bool
+) -> None:
     """Show exactly what training will see of a data set."""
     if sheet and sheet.suffix.lower() != ".png":
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
-    inspection = diptych.data.inspect(source, data_options(settings), size=size)
-    if sheet:
-        from diptych.data.sources import FileSource
-        from diptych.outputs import save_png, spare_inputs
-        from diptych.sheets import data_sheet
+    from diptych.outputs import Output, save_sheet
+    from diptych.sheets import data_sheet
 
-        spare_inputs(
-            sheet,
-            (
-                e.source.path
-                for e in inspection.prepared.dataset.examples
-                if isinstance(e.source, FileSource)
-            ),
-        )
-        save_png(data_sheet(inspection.prepared), sheet)
+    output = Output(sheet, 1, force=force) if sheet else None
+    inspection = diptych.data.inspect(source, data_options(settings), size=size)
+    if output:
+        save_sheet(data_sheet(inspection.prepared), output.path)
     found, skipped = inspection.to_json(), inspection.prepared.skipped
     absent = Counter(entry.reason for entry in skipped if entry.expected)
     splits = ", ".join(f"{count:,} {name}" for name, count in found["splits"].items())
@@ -61,11 +64,12 @@ def data() -> None:
 @data.command()
 @argument("name")
 @option("--out", type=path, metavar="FOLDER", help="By default a folder called NAME, here.")
+@force_option
 @json_option
-def download(name: str, out: Path | None, as_json: bool) -> None:
+def download(name: str, out: Path | None, force: bool, as_json: bool) -> None:
     """Download oxford102, cub, coco or mnist.
 
     Each file is checked, and a stopped download goes on where it was.
     """
-    folder = diptych.data.download(name, out or Path(name))
+    folder = diptych.data.download(name, out or Path(name), force=force)
     report(as_json, {"path": str(folder)}, f"Downloaded to {folder}")

@@ -1,4 +1,4 @@
-"""`diptych generate`, `encode`, `reconstruct` and `interpolate`."""
+"""`diptych generate`, `encode`, `reconstruct`, `interpolate` and `blend`."""
 
 import os
 import re
@@ -9,7 +9,16 @@ from click import Choice, FloatRange, IntRange, argument, command, option
 
 import diptych
 from diptych import limits
-from diptych.cli.shared import device_option, json_option, model_option, path, report, seed_option
+from diptych.cli.shared import (
+    device_option,
+    expand_wildcards,
+    force_option,
+    json_option,
+    model_option,
+    path,
+    report,
+    seed_option,
+)
 from diptych.errors import UsageError
 from diptych.places import read_places
 from diptych.prompts import check_request, read_embeddings, read_prompts
@@ -26,7 +35,24 @@ _out_option = option(
     metavar="OUT",
     help="A .png sheet, a .gif, or a folder for single pictures.",
 )
-_pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICTURE...")
+_pictures_argument = argument(
+    "pictures", nargs=-1, required=True, metavar="PICTURE...", callback=expand_wildcards
+)
+
+
+def _pictures_option(name: str, meaning: str) -> Any:
+    return option(
+        name,
+        multiple=True,
+        metavar="PICTURE",
+        callback=expand_wildcards,
+        help=f"{meaning} Repeatable.",
+    )
+
+
+def _share_option(code: str) -> Any:
+    meaning = f"How far the {code} is from SOURCE's to TARGET's. By default 0.5."
+    return option(f"--{code}", type=FloatRange(0, 1), default=0.5, help=meaning)
 
 
 @command()
@@ -39,8 +65,8 @@ _pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICT
     help="In place of prompts, for a model trained on ready embeddings: one a row.",
 )
 @model_option
-@option("--style", multiple=True, metavar="PICTURE", help="A layout to follow. Repeatable.")
-@option("--content", multiple=True, metavar="PICTURE", help="In place of a prompt. Repeatable.")
+@_pictures_option("--style", "A layout to follow.")
+@_pictures_option("--content", "In place of a prompt.")
 @option("-n", type=IntRange(1), default=1, help="Pictures for each (content, style) pair.")
 @seed_option
 @option(
@@ -62,6 +88,7 @@ _pictures_argument = argument("pictures", nargs=-1, required=True, metavar="PICT
     help="Draw a subject there, in shares of the side from the top left. Repeatable.",
 )
 @_out_option
+@force_option
 @device_option
 @json_option
 def generate(
@@ -75,6 +102,7 @@ def generate(
     seed: int,
     place: Names,
     out: Path,
+    force: bool,
     device: str | None,
     as_json: bool,
     **sampling: Any,
@@ -97,7 +125,8 @@ def generate(
     prompts: list[Any] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
     places = read_places(place)
-    output = Output(out, check_request(prompts, len(content), len(style), n), style + content)
+    count = check_request(prompts, len(content), len(style), n)
+    output = Output(out, count, style + content, force)
     pictures = diptych.load(model, device=device).stream(
         prompts, style=style, content=content, n=n, seed=seed, place=places, **sampling
     )
@@ -109,13 +138,16 @@ def generate(
 @_pictures_argument
 @model_option
 @option("--out", type=path, required=True, metavar="FILE.safetensors", help="For the codes.")
+@force_option
 @device_option
 @json_option
-def encode(pictures: Names, model: str, out: Path, device: str | None, as_json: bool) -> None:
+def encode(
+    pictures: Names, model: str, out: Path, force: bool, device: str | None, as_json: bool
+) -> None:
     """Store the style and the content of each picture."""
     loaded = diptych.load(model, device=device)
     codes = loaded.encode(pictures)
-    loaded.save_codes(codes, out, pictures)
+    loaded.save_codes(codes, out, pictures, force=force)
     shapes = {name: list(code.shape) for name, code in codes._asdict().items()}
     report(as_json, {"path": str(out), "pictures": pictures} | shapes, f"Wrote {out}")
 
@@ -124,14 +156,17 @@ def encode(pictures: Names, model: str, out: Path, device: str | None, as_json: 
 @_pictures_argument
 @model_option
 @_out_option
+@force_option
 @device_option
 @json_option
-def reconstruct(pictures: Names, model: str, out: Path, device: str | None, as_json: bool) -> None:
+def reconstruct(
+    pictures: Names, model: str, out: Path, force: bool, device: str | None, as_json: bool
+) -> None:
     """Draw each picture again from its own style and content."""
     from diptych.outputs import Output
     from diptych.sheets import Label, file_label
 
-    output = Output(out, len(pictures), pictures)
+    output = Output(out, len(pictures), pictures, force)
     drawn = diptych.load(model, device=device).reconstruct(pictures)
     rows = list(map(file_label, pictures))
     _report(output.write(drawn, rows, [Label("reconstruction")]), out, as_json)
@@ -144,6 +179,7 @@ def reconstruct(pictures: Names, model: str, out: Path, device: str | None, as_j
 @option("--prompt", metavar="TEXT", help="Hold this content, and move the style alone.")
 @option("--steps", type=IntRange(2), default=8, help="Pictures from end to end. By default 8.")
 @_out_option
+@force_option
 @device_option
 @json_option
 def interpolate(
@@ -153,6 +189,7 @@ def interpolate(
     prompt: str | None,
     steps: int,
     out: Path,
+    force: bool,
     device: str | None,
     as_json: bool,
 ) -> None:
@@ -164,13 +201,43 @@ def interpolate(
     from diptych.sheets import Label, blend_labels
 
     grid = prompt is None and output_kind(out) != "animation"
-    output = Output(out, steps**2 if grid else steps, [source, target])
+    output = Output(out, steps**2 if grid else steps, [source, target], force)
     drawn = diptych.load(model, device=device).interpolate(
         source, target, prompt=prompt, steps=steps, grid=grid
     )
     rows, columns = (blend_labels(code, source, target, steps) for code in ("content", "style"))
     rows = rows if prompt is None else [Label(prompt)]
     _report(output.write(drawn, rows, columns, BLEND_FRAME_SECONDS), out, as_json)
+
+
+@command()
+@argument("source")
+@argument("target")
+@model_option
+@_share_option("content")
+@_share_option("style")
+@_out_option
+@force_option
+@device_option
+@json_option
+def blend(
+    source: str,
+    target: str,
+    model: str,
+    out: Path,
+    force: bool,
+    device: str | None,
+    as_json: bool,
+    **shares: float,
+) -> None:
+    """Draw one picture between two others."""
+    from diptych.outputs import Output
+    from diptych.sheets import Label
+
+    output = Output(out, 1, [source, target], force)
+    drawn = diptych.load(model, device=device).blend(source, target, **shares)
+    row, column = (Label(f"{code} {shares[code]:.0%}") for code in ("content", "style"))
+    _report(output.write([drawn], [row], [column]), out, as_json)
 
 
 def _report(written: list[Written], out: Path, as_json: bool) -> None:

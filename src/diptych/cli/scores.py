@@ -10,6 +10,7 @@ from diptych.cli.shared import (
     DATA_HELP,
     data_options,
     device_option,
+    force_option,
     json_option,
     model_option,
     path,
@@ -68,6 +69,7 @@ def evaluate(
 @argument("data")
 @model_option
 @option("--out", type=path, required=True, metavar="FOLDER", help="Where to write the report.")
+@force_option
 @seed_option
 @settings_options
 @device_option

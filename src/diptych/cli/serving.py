@@ -8,7 +8,7 @@ from pathlib import Path
 from click import IntRange, command, option
 
 import diptych
-from diptych.cli.shared import device_option, json_option, model_option, path, report
+from diptych.cli.shared import device_option, force_option, json_option, model_option, path, report
 from diptych.extras import require_extra
 
 
@@ -33,8 +33,9 @@ def studio(model: str, port: int, device: str | None, as_json: bool) -> None:
 @command()
 @model_option
 @option("--onnx", "folder", type=path, required=True, metavar="FOLDER", help="For the graphs.")
+@force_option
 @json_option
-def export(model: str, folder: Path, as_json: bool) -> None:
+def export(model: str, folder: Path, force: bool, as_json: bool) -> None:
     """Write a model as ONNX graphs, which run without PyTorch."""
-    files = [str(file) for file in diptych.export_onnx(model, folder)]
+    files = [str(file) for file in diptych.export_onnx(model, folder, force=force)]
     report(as_json, {"files": files}, *(f"Wrote {file}" for file in files))

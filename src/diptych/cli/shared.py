@@ -1,12 +1,13 @@
 """The options and the output that commands have in common."""
 
 import functools
+import glob
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from click import IntRange, option
+from click import Context, IntRange, Parameter, option
 
 from diptych.data import DataOptions
 from diptych.errors import UsageError
@@ -28,6 +29,7 @@ seed_option = option(
     "--seed", type=IntRange(0), default=0, help="Where the random numbers start. By default 0."
 )
 json_option = option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+force_option = option("--force", is_flag=True, help="Also replace files that are not Diptych's.")
 
 
 def path(text: str) -> Path:
@@ -35,6 +37,17 @@ def path(text: str) -> Path:
     if not text:
         raise ValueError("the path is empty")
     return Path(text).expanduser()
+
+
+def expand_wildcards(context: Context, _: Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:
+    """File names, for shells that leave wildcards alone, as on Windows. Click's own expansion
+    would also turn a prompt with a * or a ? into file names."""
+
+    def files(name: str) -> list[str]:
+        pattern = name.replace("[", "[[]")  # as on Windows, brackets are plain characters
+        return [name] if Path(name).exists() else sorted(glob.glob(pattern)) or [name]  # noqa: PTH207
+
+    return tuple(file for name in typed for file in files(name))
 
 
 def settings_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,7 @@
 """`diptych train`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,12 @@ def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
         return  # of several ranks, one reports
     ready = model.config.text.encoder == "precomputed"
     what = "--embeddings FILE.npy" if ready else '"your prompt"'
+    run = f'"{out}"' if sys.platform == "win32" else shlex.quote(str(out))
     figures = ("steps", "pictures_seen", "seconds", "pictures_per_second")
     report(
         as_json,
         {"model": str(model.path)} | {name: getattr(record, name) for name in figures},
         f"Trained to step {record.steps:,} in {record.seconds / 60:.1f} minutes "
         f"({record.pictures_per_second:.0f} pictures a second). Previews: {out / 'previews'}",
-        f"Next: diptych generate {what} --model {shlex.quote(str(out))} -n 4 --out new.png",
+        f"Next: diptych generate {what} --model {run} -n 4 --out new.png",
     )

@@ -1,5 +1,6 @@
 """`diptych data download`: the published data sets, fetched and unpacked."""
 
+import filecmp
 import shutil
 import tarfile
 import zipfile
@@ -10,9 +11,10 @@ from typing import IO
 
 from diptych.data.fetching import Remote, fetch
 from diptych.data.tree import leaves_folder
-from diptych.errors import DataError, UsageError
+from diptych.errors import DataError, OccupiedError, UsageError
 from diptych.locking import locked
 from diptych.progress import say, track
+from diptych.storage import atomic
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,11 @@ CATALOGUE = {
 }
 
 
-def download(name: str, folder: str | Path) -> Path:
+def download(name: str, folder: str | Path, *, force: bool = False) -> Path:
     """Fetch and unpack a data set into `folder`, and return that folder, which is then DATA.
 
     A second call does only what is left. Directions for any part that needs a browser are printed.
+    Unpacking replaces no file that differs from the archive's, without `force`.
     """
     if name not in CATALOGUE:
         raise UsageError(
@@ -87,7 +90,7 @@ def download(name: str, folder: str | Path) -> Path:
     try:
         with locked(folder, f"downloading {name}"):
             for remote in published.files:
-                _bring(remote, folder)
+                _bring(remote, folder, force)
     except OSError as error:
         raise DataError(
             f"Cannot write to {folder}: {error.strerror or error}. "
@@ -101,23 +104,26 @@ def download(name: str, folder: str | Path) -> Path:
     return folder
 
 
-def _bring(remote: Remote, folder: Path) -> None:
+def _bring(remote: Remote, folder: Path, force: bool) -> None:
     unpacked = folder / f".{remote.name}.unpacked"
     if unpacked.exists():
         return
     path = fetch(remote, folder)
     if path.suffix in (".tgz", ".zip"):
-        _unpack(path, folder)
+        _unpack(path, folder, force)
         unpacked.touch()
 
 
-def _unpack(archive: Path, folder: Path) -> None:
+def _unpack(archive: Path, folder: Path, force: bool) -> None:
     for name, content in track(_members(archive), f"Unpacking {archive.name}"):
         if leaves_folder(name):
             raise DataError(f"{archive} holds {name}, which leads outside {folder}. Delete it.")
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with content, (folder / name).open("wb") as file:
-            shutil.copyfileobj(content, file)
+        path = folder / name
+        with atomic(path, durable=False) as partial:
+            with content, partial.open("wb") as file:
+                shutil.copyfileobj(content, file)
+            if path.exists() and not force and not filecmp.cmp(path, partial, shallow=False):
+                raise OccupiedError(path, f"differs from the file in {archive.name}")
 
 
 def _members(archive: Path) -> Iterator[tuple[str, IO[bytes]]]:

@@ -1,6 +1,5 @@
 """Fetching one file over HTTP: resumed where it stopped, and kept only if its checksum is right."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from urllib.request import Request, urlopen
 
 from diptych.errors import DataError
 from diptych.progress import bar
+from diptych.storage import file_digest
 
 _BLOCK = 1 << 16
 _TIMEOUT_SECONDS = 30
@@ -37,11 +37,7 @@ class Remote:
 
     def matches(self, path: Path) -> bool:
         """Whether `path` holds this very file."""
-        digest = hashlib.new("md5" if len(self.checksum) == 32 else "sha256", usedforsecurity=False)
-        with path.open("rb") as file:
-            while block := file.read(_BLOCK):
-                digest.update(block)
-        return digest.hexdigest() == self.checksum
+        return file_digest(path, "md5" if len(self.checksum) == 32 else "sha256") == self.checksum
 
 
 class _TransferError(Exception):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
 from diptych.data.splits import shuffled
-from diptych.errors import DataError, UsageError
+from diptych.errors import DataError, OccupiedError, UsageError
 from diptych.experiments import figures, probes
 from diptych.experiments.charts import code_maps
 from diptych.experiments.cutouts import ENDS, START, clearest_cutout, stage
@@ -40,14 +40,18 @@ def diagnose(
     seed: int = 0,
     options: DataOptions | None = None,
     device: str | None = None,
+    force: bool = False,
 ) -> dict[str, Any]:
-    """Write `report.html` and `report.json` into the folder `out`, and return the latter."""
+    """Write `report.html` and `report.json` into the folder `out`, and return the latter.
+
+    An earlier diagnosis there is replaced. Nothing else is, without `force`.
+    """
     folder = Path(out).expanduser()
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give --out a folder.")
     for file in (folder / "report.html", folder / "report.json"):
-        if file.exists() and _SIGNATURE.encode() not in file.read_bytes():
-            raise UsageError(f"{file} exists, and is not Diptych's. Give --out another folder.")
+        if file.exists() and not force and _SIGNATURE.encode() not in file.read_bytes():
+            raise OccupiedError(file)
     model = as_model(model, device)
     prepared = prepare(open_dataset(data, options), model.size)
     prepared.report_skipped()
