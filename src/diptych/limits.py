@@ -4,7 +4,10 @@ TEXT_CHARACTERS = 5_000
 """In one caption or prompt."""
 
 PICTURE_PIXELS = 250_000_000
-"""In one picture file."""
+"""In one picture file, which then takes 1 GB to decode. Less for some formats."""
+
+PICTURE_SIDE = 1_000_000
+"""Pixels in a row or a column. Decoders hold more for each than for the pixels alone."""
 
 PICTURES_PER_CALL = 100_000
 """Drawn or encoded by one call or command."""

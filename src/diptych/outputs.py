@@ -45,7 +45,7 @@ def _check_replaceable(out: Path, inputs: Iterable[str]) -> None:
         raise OccupiedError(out, "is one of the input pictures")
     signature = png_text(out, "comment")
     try:
-        if signature.startswith("diptych") and signature == _signature(decode(out)):
+        if signature.startswith("diptych") and signature == _signature(decode(out, whole=True)):
             return
     except PictureError:
         pass

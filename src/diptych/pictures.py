@@ -1,18 +1,22 @@
-"""Picture files, in any form that people have them, as plain upright RGB."""
+"""Picture files, in any form that people have them, as plain upright sRGB."""
 
+import math
 import os
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from diptych.colour import to_srgb
 from diptych.errors import DataError
-from diptych.limits import PICTURE_PIXELS
+from diptych.limits import PICTURE_PIXELS, PICTURE_SIDE
 
 PictureLike = str | os.PathLike[str] | Image.Image
 
@@ -42,7 +46,13 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-_TOO_LARGE = f"more than the limit of {PICTURE_PIXELS:,} pixels; scale it down"
+_COPIES = {"TIFF": 2, "HEIF": 2, "AVIF": 2, "WEBP": 3, "progressive JPEG": 3}
+"""Of the whole picture, that these decoders hold. Their limits are that much lower."""
+
+_LARGE = 32_000_000
+"""Pictures with more pixels are decoded one at a time, and reduced at once."""
+
+_ONE_LARGE = threading.Lock()
 
 
 class PictureError(DataError):
@@ -69,17 +79,21 @@ def read_square(picture: PictureLike, size: int, rough: bool = False) -> np.ndar
     return np.array(resize(centre_square(image), size))
 
 
-def decode(file: str | os.PathLike[str] | IO[bytes], at_least: int | None = None) -> Image.Image:
-    """Decode a picture to upright RGB, on white where it is transparent.
+def decode(
+    file: str | os.PathLike[str] | IO[bytes], at_least: int | None = None, *, whole: bool = False
+) -> Image.Image:
+    """Decode a picture to upright sRGB, on white where it is transparent, with no metadata left.
 
     With `at_least`, a large JPEG is decoded at a fraction of its size, which is several times
-    faster, and keeps that many pixels on its shorter side.
+    faster, and keeps that many pixels on its shorter side. A picture that is still very large is
+    reduced, unless it is needed `whole`.
     """
     with _explained(), Image.open(file, formats=_formats()) as image:
         _check_size(image)
         if at_least and image.format in ("JPEG", "MPO"):
             image.draft(None, (at_least, at_least))
-        return _plain(image)
+        with _ONE_LARGE if _is_large(image) else nullcontext(), closing(image):
+            return _plain(image, whole)
 
 
 def is_picture(path: str) -> bool:
@@ -121,9 +135,12 @@ def _formats() -> tuple[str, ...]:
 
     pillow_heif.register_heif_opener()
     Image.init()
+    # Blocks of this size go back to the system. Smaller ones stay with each thread that used them.
+    Image.core.set_block_size(64 * 2**20)
     if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit refuses 200-megapixel phones
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, PICTURE_PIXELS)
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # on damaged EXIF
     return tuple(name for name in _FORMATS if name in Image.OPEN)
 
 
@@ -135,7 +152,7 @@ def _explained() -> Iterator[None]:
     except PictureError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
-        raise PictureError(_TOO_LARGE) from error
+        raise PictureError(_too_large(PICTURE_PIXELS)) from error
     except UnidentifiedImageError as error:
         raise PictureError("not a picture; use a JPEG, PNG, WebP, TIFF or HEIC file") from error
     except Exception as error:  # decoders raise a dozen kinds of error on damaged files
@@ -146,33 +163,78 @@ def _explained() -> Iterator[None]:
 
 def _check_size(image: Image.Image) -> None:
     width, height = image.size
-    if width * height > PICTURE_PIXELS:
-        raise PictureError(f"{width} x {height} is {_TOO_LARGE}")
+    kind = "progressive JPEG" if image.info.get("progressive") else image.format or ""
+    most = PICTURE_PIXELS // _COPIES.get(kind, 1)
+    if width * height > most:
+        of_kind = f" for {kind}" * (kind in _COPIES)
+        raise PictureError(f"{width} x {height} is {_too_large(most, of_kind)}")
+    if max(width, height) > PICTURE_SIDE:
+        raise PictureError(f"{width} x {height} is {_too_large(PICTURE_SIDE, ' on a side')}")
     if not width * height:
         raise PictureError("it has no pixels; use another")
 
 
-def _plain(image: Image.Image) -> Image.Image:
-    """`image` as upright RGB. The original is left as it is."""
+def _too_large(most: int, of_what: str = "") -> str:
+    return f"more than the limit of {most:,} pixels{of_what}; scale it down"
+
+
+def _plain(image: Image.Image, whole: bool = False) -> Image.Image:
+    """`image` as upright sRGB. The original is left as it is."""
     image.load()
-    turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bit(image)
-    if image.has_transparency_data:
-        layer = image.convert("RGBA")
-        image = Image.new("RGB", layer.size, "white")
-        image.paste(layer, mask=layer)
-    elif image.mode != "RGB":
-        image = image.convert("RGB")
-    return image if turn is None else image.transpose(turn)
+    white = _white_level(image)
+    if whole or not _is_large(image):
+        flat = _flat(image, white)
+    else:  # tile by tile, so that there is no second copy at full size
+        factor = math.ceil(math.sqrt(2 * image.width * image.height / _LARGE))
+        flat = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)))
+        for x, y, tile in _tiles(image, 256 * factor):
+            flat.paste(_flat(tile, white).reduce(factor), (x // factor, y // factor))
+    turn = _turn(image)
+    return flat if turn is None else flat.transpose(turn)
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scale deep grey to 8 bits, where Pillow's own conversion would clip it to white."""
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+def _is_large(image: Image.Image) -> bool:
+    return image.width * image.height > _LARGE
+
+
+def _tiles(image: Image.Image, side: int) -> Iterator[tuple[int, int, Image.Image]]:
+    """Each with its left and its top."""
+    width, height = image.size
+    for y, x in product(range(0, height, side), range(0, width, side)):
+        yield x, y, image.crop((x, y, min(x + side, width), min(y + side, height)))
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # damaged EXIF raises as many kinds of error, but the pixels are sound
+        return None
+
+
+def _flat(image: Image.Image, white: int | None) -> Image.Image:
+    """As 8-bit sRGB, on white where it is transparent."""
+    if white:  # Pillow's own conversion would clip deep grey
+        levels = (_levels(image) * (255 / white)).round().clip(0, 255).astype(np.uint8)
+        profile, image = image.info.get("icc_profile"), Image.fromarray(levels)
+        image.info["icc_profile"] = profile
+    if not image.has_transparency_data:
+        return to_srgb(image)
+    layer = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+    flat = Image.new("RGB", layer.size, "white")
+    flat.paste(to_srgb(layer), mask=layer.getchannel("A"))
+    return flat
+
+
+def _white_level(image: Image.Image) -> int | None:
+    """That of deep grey, or None for a picture of 8 bits."""
+    if not image.mode.startswith(("I", "F")):
+        return None
     if image.mode.startswith("I;16"):
-        white = 65535
-    else:  # 32-bit files do not say what white is: take the first usual range that fits
-        peak = float(values.max())
-        white = next((top for top in (1, 255, 65535) if peak <= top), int(peak))
-    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+        return 65535
+    # 32-bit files do not say what white is: take the first usual range that fits.
+    peak = max(float(_levels(tile).max()) for *_, tile in _tiles(image, 2048))
+    return next((top for top in (1, 255, 65535) if peak <= top), int(peak))
+
+
+def _levels(image: Image.Image) -> np.ndarray:
+    return np.nan_to_num(np.asarray(image, dtype=np.float32))

@@ -5,6 +5,7 @@ import difflib
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -48,6 +49,12 @@ def read_toml(path: Path) -> Settings:
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
+        if not (odd := error.doc[error.pos : error.pos + 1]).isascii():
+            raise UsageError(
+                f"{path}, line {error.lineno}, column {error.colno}, has a "
+                f"{unicodedata.name(odd, 'character').lower()} (U+{ord(odd):04X}), which TOML "
+                "does not allow there. Type that place again, with plain spaces, quotes and signs."
+            ) from None
         raise UsageError(
             f"{path} is not valid TOML: {error}. Write each setting as name = value, "
             "with text in quotes and a point in decimals."

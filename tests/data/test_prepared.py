@@ -164,7 +164,7 @@ def test_an_unguarded_script_works_under_spawn(folder, tmp_path):
 def test_the_number_of_threads_changes_nothing(folder, own_cache, monkeypatch):
     fingerprints = set()
     for cores in (1, 8):
-        monkeypatch.setattr("diptych.data.decoding._cores", lambda cores=cores: cores)
+        monkeypatch.setattr("os.process_cpu_count", lambda cores=cores: cores)
         fingerprints.add(prepared(folder).fingerprint)
         shutil.rmtree(own_cache)
     assert len(fingerprints) == 1

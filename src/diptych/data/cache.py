@@ -1,8 +1,9 @@
 """The decoded pictures of a data set, on disk.
 
 Each set and frame has a folder. In it, `STATE.pixels` holds the raw rows and `STATE.json`, written
-last, says which pictures failed. STATE is a hash of every picture's name and stamp, so a changed
-file leads to other file names, and a command that has the earlier rows mapped keeps them.
+last, has their hash and says which pictures failed. STATE is a hash of every picture's name and
+stamp, so a changed file leads to other file names, and a command that has the earlier rows mapped
+keeps them.
 """
 
 import hashlib
@@ -23,7 +24,7 @@ from diptych.errors import DataError
 from diptych.locking import LOCK, locked
 from diptych.progress import track
 
-_VERSION = 1
+_VERSION = 2
 """Raise it whenever the same file would decode to other pixels."""
 
 
@@ -77,6 +78,8 @@ def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
         record = json.loads(index.read_bytes())
         failures = {int(position): reason for position, reason in record["failures"].items()}
         shape = (count - len(failures), frame.side, frame.side, 3)
+        if storage.file_digest(index.with_suffix(".pixels")) != record["digest"]:
+            return None
         if not shape[0]:  # an empty file cannot be mapped
             return Decoded(np.empty(shape, np.uint8), failures, record["digest"])
         rows = np.memmap(index.with_suffix(".pixels"), np.uint8, mode="r").reshape(shape)

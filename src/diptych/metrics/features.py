@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diptych.storage import atomic
+from diptych.storage import atomic, file_digest, write_bytes
 
 _BLOCK = 1024
 
@@ -31,10 +31,12 @@ class Features:
 
     @classmethod
     def cached(cls, path: Path, count: int, batches: Iterable[np.ndarray]) -> Features:
-        """`stored`, after writing the file if it is not there. Only then is `batches` run."""
-        if not path.exists():
+        """`stored`, after writing an absent or damaged file. Only then is `batches` run."""
+        seal = path.with_suffix(".sha256")
+        if not (path.exists() and seal.exists() and seal.read_bytes() == _seal_of(path)):
             with atomic(path) as partial:
                 write_rows(partial, batches)
+                write_bytes(seal, _seal_of(partial))
         return cls.stored(path, count)
 
     def __len__(self) -> int:
@@ -60,6 +62,10 @@ class Features:
     def at_most(self, count: int) -> Features:
         """Up to `count` rows, spread evenly."""
         return self[np.linspace(0, len(self) - 1, min(count, len(self))).round().astype(int)]
+
+
+def _seal_of(path: Path) -> bytes:
+    return file_digest(path).encode()
 
 
 def write_rows(path: Path, batches: Iterable[np.ndarray]) -> None:

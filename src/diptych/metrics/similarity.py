@@ -12,6 +12,7 @@ from torch import Tensor
 
 from diptych.data import Prepared
 from diptych.data.splits import shuffled
+from diptych.errors import ModelError
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Extractor
 from diptych.metrics.features import Features
@@ -82,7 +83,9 @@ class DistanceModel:
         }
         key = digest(data.fingerprint, extractor.protocol, reader.identity, self.protocol)
         path = cache_folder() / "distance-models" / f"{key}.safetensors"
-        if not path.exists():
+        try:
+            self.weights = read_tensors(path)[0]
+        except ModelError:  # absent or damaged
             pictures = StoredPictures(data, rows, "pictures to fit on").features(extractor)
             # The first caption is left out where there are others: it is the one that is judged.
             lists = (e.captions[1:] or e.captions for e in (data.examples[row] for row in rows))
@@ -91,8 +94,8 @@ class DistanceModel:
             ]
             captions, places = self._read(said)
             arrays = (pictures.read(), captions.read(), places.reshape(len(rows), -1))
-            write_tensors(path, fit_distance_model(*map(torch.from_numpy, arrays)))
-        self.weights = read_tensors(path)[0]
+            self.weights = fit_distance_model(*map(torch.from_numpy, arrays))
+            write_tensors(path, self.weights)
 
     def judge(
         self, pictures: PictureSet, others: Sequence[str]

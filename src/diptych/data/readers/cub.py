@@ -41,7 +41,7 @@ class _Boxed(Source):
         return f"{file_stamp(self.path)} {self.box}"
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        image = pictures.decode(self.path)
+        image = pictures.decode(self.path, whole=True)
         left, top, width, height = self.box
         x, y, reach = left + width // 2, top + height // 2, 3 * max(width, height) // 4
         left, right = max(x - reach, 0), min(x + reach, image.width)
