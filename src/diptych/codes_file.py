@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from diptych.errors import ModelError, OccupiedError
-from diptych.formats import FORMAT_VERSION, check_version
+from diptych.formats import FORMAT_VERSION, upgraded
 from diptych.networks.base import Codes
 from diptych.tensor_files import read_tensors, write_tensors
 
@@ -27,7 +27,7 @@ def write_codes(path: Path, codes: Codes, model: str, names: Sequence[str], forc
 def read_codes(path: Path) -> tuple[Codes, str | None]:
     """The codes in a file, and the fingerprint of the model that made them."""
     tensors, notes = read_tensors(path)
-    check_version(notes, path, "codes file")
+    notes = upgraded(notes, path, "codes file")
     if tensors.keys() != set(Codes._fields):
         raise ModelError(f"{path} is not a Diptych codes file. Check the path.")
     return Codes(**tensors), notes.get("model")

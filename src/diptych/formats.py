@@ -5,26 +5,27 @@ from pathlib import Path
 from typing import Any
 
 from diptych.errors import ModelError
+from diptych.migrations import MIGRATIONS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 RUN_MANIFEST, STUDY_MANIFEST = "run.json", "study.json"
 """The files by which the folder of a run or a study is known."""
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:
-    """The JSON file that describes a stored `kind` of thing."""
+    """The JSON file that describes a stored `kind` of thing, in the present format."""
     try:
         document = json.loads(path.read_bytes())
     except FileNotFoundError:
         raise ModelError(f"{path} is missing. Restore it from a copy.") from None
     except ValueError as error:
         raise ModelError(f"{path} is damaged ({error}). Restore it from a copy.") from None
-    return check_version(document, path, kind)
+    return upgraded(document, path, kind)
 
 
-def check_version(document: Any, path: Path, kind: str) -> dict[str, Any]:
-    """Return `document` if this release can read it."""
+def upgraded(document: Any, path: Path, kind: str) -> dict[str, Any]:
+    """`document` in the present format, if this release can read it."""
     version = document.get("format_version") if isinstance(document, dict) else None
     if not isinstance(version, int) or version < 1:
         raise ModelError(
@@ -35,4 +36,9 @@ def check_version(document: Any, path: Path, kind: str) -> dict[str, Any]:
             f"{path} has format version {version}, which is newer than this release reads "
             f"({FORMAT_VERSION}). Upgrade diptych."
         )
-    return document
+    try:
+        for earlier in range(version, FORMAT_VERSION):
+            MIGRATIONS[earlier](document, kind)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ModelError(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
+    return document | {"format_version": FORMAT_VERSION}

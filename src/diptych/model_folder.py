@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,13 @@ import torch
 from diptych.config import Config
 from diptych.errors import ModelError, UsageError
 from diptych.formats import FORMAT_VERSION, read_document
-from diptych.hub import fetch
+from diptych.hub import download_command
+from diptych.model_names import CARD, CONFIG, WEIGHTS
 from diptych.networks.base import Networks
 from diptych.networks.catalogue import build_networks
-from diptych.settings import make_config
+from diptych.settings import stored_config
 from diptych.storage import write_bytes, write_json
 from diptych.tensor_files import read_tensors, write_tensors
-
-CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
-_BUNDLED = Path(__file__).parent / "bundled"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +26,9 @@ class TrainingRecord:
 
     data: str
     credit: str
+    inherited_credits: list[str]
+    """Of the data behind the model that it started from, and so on back."""
+
     command: str
     pictures: int
     """In the set that it learned from."""
@@ -42,40 +42,13 @@ class TrainingRecord:
     """Real pictures, over the training steps alone."""
 
 
-def find_model(name: str | Path) -> Path:
-    """The model folder that a path, a bundled model's name or a Hub repo id stands for."""
-    path = Path(name).expanduser()
-    if path.name in (CONFIG, WEIGHTS) and path.is_file():
-        return path.parent
-    for folder in (path / "model", path):
-        if (folder / CONFIG).is_file() or (folder / WEIGHTS).is_file():
-            return folder
-    if isinstance(name, str) and name in {bundled.name for bundled in _BUNDLED.glob("*")}:
-        return _BUNDLED / name
-    choices = "Give a run folder, a model folder, a Hugging Face repo id, or flowers."
-    if path.exists():
-        raise ModelError(f"{name} holds no model: it has no {CONFIG}. {choices}")
-    if (
-        isinstance(name, Path)
-        or path.parent.exists()
-        or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)
-    ):
-        raise ModelError(f"There is no model at {name}. {choices}")
-    try:
-        folder = fetch(name, CONFIG).parent
-        read_document(folder / CONFIG, "model")  # before the weights, which may be a stranger's GBs
-        fetch(name, WEIGHTS)
-    except ModelError as error:
-        raise ModelError(f"There is no folder {name}. {choices}\n{error}") from None
-    return folder
-
-
 def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, TrainingRecord]:
     """Open a model folder, strictly."""
     document = read_document(folder / CONFIG, "model")
     try:
-        config = make_config(document["settings"])
-        record = TrainingRecord(**document["training"])
+        config = stored_config(document["settings"], for_training=False)
+        names = (field.name for field in dataclasses.fields(TrainingRecord))
+        record = TrainingRecord(**{name: document["training"][name] for name in names})
         frozen = dict(document["frozen"])
     except (KeyError, TypeError, AttributeError, ValueError, UsageError) as error:
         raise ModelError(
@@ -87,6 +60,15 @@ def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, Tr
     return networks.eval().requires_grad_(False), config, record
 
 
+def stored_steps(folder: Path) -> int | None:
+    """The step of the model in `folder`, or None if it is not whole."""
+    try:
+        steps = read_document(folder / CONFIG, "model")["training"]["steps"]
+    except ModelError, KeyError, TypeError:
+        return None
+    return steps if (folder / WEIGHTS).exists() else None
+
+
 def check_frozen(networks: Networks, expected: dict[str, Any]) -> None:
     """Refuse pretrained parts other than those that the networks were trained on."""
     for part, found in networks.frozen_parts().items():
@@ -94,7 +76,7 @@ def check_frozen(networks: Networks, expected: dict[str, Any]) -> None:
             raise ModelError(
                 f"The fingerprint of the frozen {part} differs: training used "
                 f"{json.dumps(expected.get(part))}, but this machine has {json.dumps(found)}. "
-                f"Fetch it again with `hf download {found['repo']} --force-download`."
+                f"Fetch it again with `{download_command(found['repo'], '--force-download')}`."
             )
 
 
@@ -120,7 +102,8 @@ def _card(networks: Networks, config: Config, record: TrainingRecord) -> str:
         use = "diptych generate --embeddings captions.npy --model THIS_FOLDER --out sheet.png"
     layout = "and it takes no style picture" if not style else "and a style picture sets the layout"
     credit = record.credit or "The pictures' source and licence are not recorded."
-    command = record.command.replace("\n", "\n    ")
+    for inherited in record.inherited_credits:
+        credit += f"\n\nBy way of the model that it started from, it also learned from: {inherited}"
     return f"""---
 library_name: diptych
 pipeline_tag: text-to-image
@@ -135,7 +118,7 @@ It draws {config.size}×{config.size} pictures. A sentence sets what is drawn,
 
 ## Training
 
-    {command}
+    {record.command}
 
 It took {record.steps:,} steps of the `{config.recipe}` recipe over {record.pictures:,} pictures,
 in {record.seconds / 60:.1f} minutes.

@@ -105,6 +105,16 @@ def is_picture(path: str) -> bool:
         return not isinstance(error.__cause__, UnidentifiedImageError)
 
 
+def is_plain(path: str) -> bool:
+    """Whether a picture file is of an ordinary size, and has no colour profile and no EXIF."""
+    with _explained(), Image.open(path, formats=_formats()) as image:
+        return not _is_large(image) and not image.info.keys() & {
+            "icc_profile",
+            "exif",
+            "nclx_profile",
+        }
+
+
 def png_text(path: str | Path, key: str) -> str:
     """The text that a file carries ahead of its pixels under `key`, or ""."""
     try:

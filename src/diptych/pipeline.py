@@ -18,7 +18,8 @@ from diptych.config import Config
 from diptych.devices import choose_device
 from diptych.engine import CONTENT_NOISE, STYLE_NOISE, Engine, noise
 from diptych.errors import ModelError, UsageError
-from diptych.model_folder import TrainingRecord, find_model, read_model
+from diptych.model_folder import TrainingRecord, read_model
+from diptych.model_names import find_model, shared_name
 from diptych.networks.base import Codes, Networks
 from diptych.networks.tokens import Text
 from diptych.pictures import PictureLike
@@ -69,9 +70,8 @@ class Model:
 
     @property
     def name(self) -> str:
-        """The end of the model's path: enough to tell it from others, and no more."""
-        parts = self.path.resolve().parts if self.path else ("unsaved",)
-        return "/".join(parts[-2:] if parts[-1] in ("model", "best") else parts[-1:])
+        """Its repo id or the end of its path: enough to tell it from others, and no more."""
+        return shared_name(self.path) if self.path else "unsaved"
 
     @property
     def fingerprint(self) -> str:

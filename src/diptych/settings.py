@@ -7,10 +7,11 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from diptych.config import BUDGET_UNITS, CHOSEN_ONCE, RECIPES, Config
+from diptych.config import BUDGET_UNITS, CHOSEN_ONCE, RECIPES, SHAPING, Config
 from diptych.config.common import AUTO
 from diptych.errors import UsageError
 
@@ -89,6 +90,25 @@ def make_config(settings: Mapping[str, Any]) -> Config:
                 )
             raise UsageError(f"There is no setting '{name}'. The nearest is '{nearest}'{above}.")
     return _build(RECIPES[recipe], settings | {"recipe": recipe}, "")
+
+
+def stored_config(stored: Mapping[str, Any], for_training: bool = True) -> Config:
+    """The config in a stored file, with no default standing in for a setting that matters.
+
+    Unless it is `for_training`, a setting that only training uses cannot be at fault.
+    """
+    settings = flatten(stored)
+    needed = {n: v for n, v in settings.items() if for_training or n.startswith(SHAPING)}
+    for name in defaults_of(recipe_of(settings)):
+        if name not in needed and (for_training or name.startswith(SHAPING)):
+            raise UsageError(f"The setting {name} is missing.")
+    config = make_config(needed)
+    with suppress(UsageError):
+        return make_config(settings)
+    for name in settings.keys() - needed.keys():
+        with suppress(UsageError):
+            config = make_config(settings_of(config) | {name: settings[name]})
+    return config
 
 
 def recipe_of(settings: Settings) -> str:

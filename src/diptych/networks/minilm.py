@@ -10,6 +10,7 @@ from torch import Tensor
 from diptych.hub import fetch
 from diptych.networks.pretrained import damaged, identity, load_weights
 from diptych.networks.tokens import Text, Tokens, require_strings
+from diptych.storage import file_digest
 
 REPOS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",
@@ -27,6 +28,11 @@ def load_tokenizer(repo: str) -> Tokenizer:
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer
+
+
+def tokenizer_identity(repo: str) -> dict[str, str]:
+    """Its part of an `identity`. Other token ids would turn the same weights to nonsense."""
+    return {"tokenizer": file_digest(fetch(repo, "tokenizer.json"))[:32]}
 
 
 def unread_part(tokenizer: Tokenizer, text: str) -> str:
@@ -53,7 +59,7 @@ class MiniLM:
     def __init__(self, repo: str, layers: int, device: torch.device) -> None:
         parts = ("embeddings.", *(f"encoder.layer.{layer}." for layer in range(layers)))
         weights = load_weights(repo, lambda name: name.startswith(parts))
-        self.identity = identity(repo, weights)
+        self.identity = identity(repo, weights) | tokenizer_identity(repo)
         self.weights = {name: weight.to(device) for name, weight in weights.items()}
         self.layers, self.device = parts[1:], device
         self.tokenizer = load_tokenizer(repo)

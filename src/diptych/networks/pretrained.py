@@ -6,7 +6,7 @@ import safetensors
 from torch import Tensor
 
 from diptych.errors import ModelError
-from diptych.hub import fetch
+from diptych.hub import download_command, fetch
 from diptych.tensor_files import fingerprint
 
 
@@ -24,7 +24,7 @@ def damaged(repo: str, cause: Exception) -> ModelError:
     """The error for a cached file of `repo` that does not open."""
     return ModelError(
         f"The cached copy of {repo} is damaged ({cause}). "
-        f"Fetch it again with `hf download {repo} --force-download`."
+        f"Fetch it again with `{download_command(repo, '--force-download')}`."
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from diptych.errors import DataError
-from diptych.model_folder import WEIGHTS, find_model
+from diptych.model_names import WEIGHTS, find_model
 from diptych.outputs import save_png
 from diptych.pictures import PictureError, decode, read_square
 from diptych.pipeline import Model, load

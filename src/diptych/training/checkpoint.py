@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from diptych.errors import ModelError
-from diptych.formats import FORMAT_VERSION, check_version
+from diptych.formats import FORMAT_VERSION, upgraded
 from diptych.model_folder import check_frozen
 from diptych.tensor_files import check_fit, read_tensors, write_tensors
 from diptych.training.budget import Budget
@@ -52,7 +52,7 @@ def save_checkpoint(path: Path, learner: Learner, history: History) -> None:
 def load_checkpoint(path: Path, learner: Learner) -> History:
     """Put a new `learner` in the state that was saved."""
     stored, notes = read_tensors(path)
-    check_version(notes, path, "checkpoint")
+    notes = upgraded(notes, path, "checkpoint")
     try:
         steps = notes["steps"], notes["text_steps"]
         history = History(**notes["history"] | {"budget": Budget(**notes["history"]["budget"])})

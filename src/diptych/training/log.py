@@ -16,6 +16,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from diptych.outputs import save_png
+from diptych.storage import atomic
 from diptych.training.run_folder import RunFolder
 
 
@@ -28,6 +29,19 @@ def read_curves(run: RunFolder, points: int) -> dict[str, list[tuple[int, float]
         for name, value in values.items():
             curves[name].append((step, value))
     return {name: rows[:: -(len(rows) // points + 1)][::-1] for name, rows in curves.items()}
+
+
+def remove_previews(run: RunFolder) -> None:
+    """Delete a run's previews, also those for TensorBoard. The numbers stay."""
+    from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
+
+    for preview in run.previews.glob("step-*.png"):
+        preview.unlink()
+    for path in list(run.tensorboard.glob("events.out.tfevents.*")):
+        with atomic(path) as partial, partial.open("wb") as file:
+            for record in RawEventFileLoader(str(path)).Load():
+                if not any(v.HasField("image") for v in Event.FromString(record).summary.value):
+                    RecordWriter(file).write(record)
 
 
 class Log:

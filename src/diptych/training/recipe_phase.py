@@ -2,11 +2,14 @@
 
 import time
 
-from diptych.model_folder import TrainingRecord, write_model
+from PIL import Image
+
+from diptych.model_folder import TrainingRecord, stored_steps, write_model
 from diptych.pipeline import Model
 from diptych.training.keeper import Keeper
 from diptych.training.loop import Phase
 from diptych.training.record import training_command
+from diptych.training.source import Start
 from diptych.training.validation import Validation, plot_scores
 
 _FIRST_SAVE_SECONDS = 10
@@ -15,13 +18,13 @@ _EXIT_SECONDS = 2.5
 
 
 class RecipePhase(Phase):
-    """`source` names the model that the run started from, if any."""
+    """`start` is the model that the run started from, if any."""
 
     label = "Training"
 
-    def __init__(self, keeper: Keeper, validation: Validation, source: str | None) -> None:
+    def __init__(self, keeper: Keeper, validation: Validation, start: Start | None) -> None:
         super().__init__(keeper)
-        self.validation, self._source, self._validation_cost = validation, source, 0.0
+        self.validation, self._start, self._validation_cost = validation, start, 0.0
         if not self.taken:
             self.first_save = _FIRST_SAVE_SECONDS
 
@@ -44,37 +47,44 @@ class RecipePhase(Phase):
         return f"step {self.taken:,}, {self._rate():.0f} pictures/s"
 
     def save(self) -> Model:
-        """The checkpoint comes last, so that all it speaks of is already on disk."""
+        """The checkpoint comes first, so that no model on disk is ever ahead of it."""
         keeper, history, before = self.keeper, self.history, time.monotonic()
         keeper.log_terms()
-        model = self.publish(history.finished)
-        keeper.log.preview(self.taken, self.validation.preview(model))
-        spent = history.validation_seconds
+        model = Model(self.learner.settled(256 if history.finished else 96), self.learner.config)
+        keeper.check_finite()
+        preview, spent = self.validation.preview(model), history.validation_seconds
         if history.finished or spent + 2 * self._validation_cost < self._validation_allowance():
             self._validate(model)
         keeper.write_checkpoint()
+        self._publish(preview)
         self.saving_cost = time.monotonic() - before - (history.validation_seconds - spent)
         return model
 
-    def publish(self, final: bool) -> Model:
-        """Write the model's folder."""
-        networks, config = self.learner.settled(256 if final else 96), self.learner.config
-        self.keeper.check_finite()
-        write_model(self.keeper.run.model, networks, config, self._record())
-        return Model(networks, config)
+    def catch_up(self) -> None:
+        """Finish the save of the checkpoint that was resumed, if a failure cut it short."""
+        if stored_steps(self.keeper.run.model) != self.taken:
+            model = Model(self.learner.averaged, self.learner.config)
+            self._publish(self.validation.preview(model))
+
+    def _publish(self, preview: Image.Image) -> None:
+        """Write what follows from the checkpoint. `model/` comes last, to show that all is done."""
+        run, scores = self.keeper.run, self.history.scores
+        stored = self.learner.averaged, self.learner.config, self._record()
+        self.keeper.log.preview(self.taken, preview)
+        if scores and scores[-1][0] == self.taken:
+            plot_scores(scores, run.curve)
+            if all(scores[-1][1] < earlier for _, earlier in scores[:-1]):
+                write_model(run.best, *stored)
+        write_model(run.model, *stored)
 
     def _validation_allowance(self) -> float:
         """Seconds that scoring may have taken so far. The first save is too early to score."""
         return _VALIDATION_SHARE * self.keeper.seconds if self.keeper.saved_step else 0.0
 
     def _validate(self, model: Model) -> None:
-        before, scores, run = time.monotonic(), self.history.scores, self.keeper.run
-        score = self.validation.score(model)
-        if all(score < earlier for _, earlier in scores):
-            write_model(run.best, model.networks, model.config, self._record())
-        scores.append((self.taken, score))
+        before, score = time.monotonic(), self.validation.score(model)
+        self.history.scores.append((self.taken, score))
         self.keeper.log.numbers(self.taken, {"validation/kid": score})
-        plot_scores(scores, run.curve)
         self._validation_cost = time.monotonic() - before
         self.history.validation_seconds += self._validation_cost
 
@@ -83,11 +93,17 @@ class RecipePhase(Phase):
 
     def _record(self) -> TrainingRecord:
         batches, budget = self.learner.batches, self.history.budget
-        dataset = batches.data.dataset
+        dataset, start = batches.data.dataset, self._start
+        inherited = (
+            [credit for credit in start.credits if credit != dataset.credit] if start else []
+        )
         return TrainingRecord(
             data=dataset.name,
             credit=dataset.credit,
-            command=training_command(batches.config, dataset.name, budget, self._source),
+            inherited_credits=inherited,
+            command=training_command(
+                batches.config, dataset.name, budget, start.name if start else None
+            ),
             pictures=len(batches.rows),
             steps=self.taken,
             pictures_seen=self.keeper.pictures_seen,

@@ -1,10 +1,13 @@
 """The command that a model card gives for making the model again."""
 
+import re
 import shlex
 
 from diptych.config import Config
 from diptych.settings import defaults_of, settings_of
 from diptych.training.budget import Budget
+
+_LINE_BREAKING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def training_command(config: Config, data: str, budget: Budget, source: str | None) -> str:
@@ -16,4 +19,9 @@ def training_command(config: Config, data: str, budget: Budget, source: str | No
     for name, value in settings_of(config).items():
         if value != usual[name]:
             words += ["--set", f"{name}={value}"]
-    return shlex.join(words)
+    return _LINE_BREAKING.sub(_spelled, shlex.join(words))
+
+
+def _spelled(match: re.Match[str]) -> str:
+    """Within quotes, a character as the shell's escapes, so that the command stays on one line."""
+    return "'$'" + "".join(f"\\x{byte:02x}" for byte in match[0].encode()) + "''"

@@ -1,11 +1,41 @@
-"""The model that a run starts from: which settings come with its weights."""
+"""What a run goes on from, its own past or another model, and the settings that come with it."""
 
-from diptych.config import RECIPES, Config
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from diptych.config import RECIPES, SHAPING, Config
 from diptych.errors import UsageError
 from diptych.settings import Settings, defaults_of, make_config, recipe_of, settings_of, undecided
 
-_SHAPING = ("size", "text.", "networks.")
-"""The settings that weights depend on begin with one of these."""
+if TYPE_CHECKING:
+    from diptych.pipeline import Model
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a run keeps of the model that it started from."""
+
+    name: str
+    fingerprint: str
+    credits: list[str]
+    """Of all the data behind that model. Their terms pass on to the run's."""
+
+    @classmethod
+    def of(cls, model: Model) -> Start:
+        credits = [model.record.credit, *model.record.inherited_credits] if model.record else []
+        return cls(model.name, model.fingerprint, list(dict.fromkeys(filter(None, credits))))
+
+    def is_model(self, model: Model) -> bool:
+        """It may since have been moved, or trained further."""
+        return model.name == self.name or model.fingerprint == self.fingerprint
+
+
+def resumed_config(earlier: Config, settings: Settings) -> Config:
+    """The config of a run that had `earlier`: it keeps what `settings` leave out, or to `auto`."""
+    before = settings_of(earlier)
+    if (recipe := recipe_of({"recipe": earlier.recipe} | settings)) != earlier.recipe:
+        return make_config({"recipe": recipe})  # which the run will refuse
+    return _with_settings(before, settings)
 
 
 def config_from(source: Config | None, settings: Settings) -> Config:
@@ -30,9 +60,9 @@ def config_from(source: Config | None, settings: Settings) -> Config:
             f"The baseline has networks.z={z}, so its pictures hold no style to encode. "
             "Give --from one that samples z."
         )
-    kept = {name: theirs[name] for name in defaults_of(recipe) if name.startswith(_SHAPING)}
-    asked = make_config(kept | settings | {"recipe": recipe})
-    config = make_config(settings_of(asked) | {n: kept[n] for n in undecided(asked) & kept.keys()})
+    kept = {n: theirs[n] for n in defaults_of(recipe) if n.startswith((*SHAPING, "text."))}
+    kept["recipe"] = recipe
+    config = _with_settings(kept, settings)
     for name, value in settings_of(config).items():
         if value != kept.get(name, value):
             raise UsageError(
@@ -40,3 +70,8 @@ def config_from(source: Config | None, settings: Settings) -> Config:
                 f"weights depend on that. Leave {name} out."
             )
     return config
+
+
+def _with_settings(kept: Settings, settings: Settings) -> Config:
+    asked = make_config(kept | settings)
+    return make_config(settings_of(asked) | {n: kept[n] for n in undecided(asked) & kept.keys()})

@@ -4,7 +4,6 @@ import torch
 
 from diptych.config import Config
 from diptych.data import Prepared
-from diptych.model_folder import CONFIG
 from diptych.pipeline import Model
 from diptych.progress import say
 from diptych.training.batches import Batches
@@ -26,9 +25,11 @@ _FEWEST_TO_DRAW = 100
 class Trainer:
     """It touches no file until `train`."""
 
-    def __init__(self, config: Config, data: Prepared, device: torch.device, ranks: Ranks) -> None:
+    def __init__(
+        self, config: Config, data: Prepared, device: torch.device, ranks: Ranks, hide_photos: bool
+    ) -> None:
         rows, validation_rows = cut_validation(data)
-        self.validation = Validation(data, validation_rows, config, device)
+        self.validation = Validation(data, validation_rows, config, device, hide_photos)
         self.learner = Leader(config, Batches(data, rows, config, device, ranks), device, ranks)
 
     def train(
@@ -39,11 +40,11 @@ class Trainer:
         A new run begins with the weights of `source`. The caller must have claimed its folder.
         """
         learner, keeper = self.learner, Keeper(run, self.learner, started)
-        history, phase = (
-            keeper.history,
-            RecipePhase(keeper, self.validation, source.name if source else None),
-        )
-        text = TextPhase(keeper, learner.lesson) if learner.lesson and not source else None
+        history, start = keeper.history, run.start()
+        phase = RecipePhase(keeper, self.validation, start)
+        if learner.steps:
+            phase.catch_up()
+        text = TextPhase(keeper, learner.lesson) if learner.lesson and not start else None
         history.teaching |= keeper.new and text is not None
         if budget is None:
             say(f"No budget was given, so this run takes {history.budget}.")
@@ -51,8 +52,6 @@ class Trainer:
             history.budget, history.finished = budget, False
         if learner.steps and (history.finished or phase.progress() >= 1):
             say(f"The run is finished, at step {learner.steps:,}. A larger budget extends it.")
-            if not (run.model / CONFIG).exists():
-                phase.publish(final=True)
             learner.share_state()
             return
 

@@ -41,10 +41,15 @@ class Validation:
     """Fixed pictures, captions and seeds, so that each look at a model compares with the last."""
 
     def __init__(
-        self, data: Prepared, rows: np.ndarray, config: Config, device: torch.device
+        self,
+        data: Prepared,
+        rows: np.ndarray,
+        config: Config,
+        device: torch.device,
+        hide_photos: bool = False,
     ) -> None:
         self.pixels = data.centre(rows)
-        self.device = device
+        self.device, self.hide_photos = device, hide_photos
         everyone = shuffled(data.rows("train"))
         self.texts = [
             (choices := texts_of(data.examples[row], config.text))[index % len(choices)]
@@ -62,7 +67,8 @@ class Validation:
             rows.insert(0, Label("content from the pictures"))
             contents.insert(0, codes["content"][torch.arange(len(styles)) % len(real)])
         pictures = [picture for content in contents for picture in model.decode(styles, content)]
-        columns = [Label("style", picture) for picture in real] + [Label("sampled")] * len(sampled)
+        columns = [Label("style", None if self.hide_photos else picture) for picture in real]
+        columns += [Label("sampled")] * len(sampled)
         return make_sheet(pictures, rows, columns)
 
     def score(self, model: Model) -> float:

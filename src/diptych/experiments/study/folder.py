@@ -13,6 +13,7 @@ from diptych.experiments.study.plan import Scale
 from diptych.formats import FORMAT_VERSION, STUDY_MANIFEST, read_document
 from diptych.locking import exclusive
 from diptych.storage import require_empty, write_json
+from diptych.training.run_folder import RunFolder
 
 Point = dict[str, Any]
 """One look at a run: its `experiment`, `seed`, `share`, `steps`, `scores`, `errors` and more."""
@@ -45,12 +46,18 @@ class StudyFolder:
         )
 
     @contextmanager
-    def claim(self, scale: Scale, data: Prepared) -> Iterator[None]:
+    def claim(self, scale: Scale, data: Prepared, hide_photos: bool) -> Iterator[None]:
         """Make or reopen the study, and keep other commands out of it meanwhile."""
         self.check(scale, data)
         with exclusive(self.path):
             self.check(scale, data)
-            described = {"scale": _described(scale), "data": data.fingerprint}
+            if hide_photos and self.manifest.exists():
+                self._hide_earlier_photos()
+            described = {
+                "scale": _described(scale),
+                "data": data.fingerprint,
+                "hide_photos": hide_photos,
+            }
             write_json(self.manifest, {"format_version": FORMAT_VERSION} | described)
             yield
 
@@ -63,6 +70,13 @@ class StudyFolder:
         run = point["experiment"], point["seed"]
         points = [*self.points(*run), point]
         write_json(self._points_file(*run), {"format_version": FORMAT_VERSION, "points": points})
+
+    def _hide_earlier_photos(self) -> None:
+        from diptych.training.log import remove_previews
+
+        if not read_document(self.manifest, "study").get("hide_photos"):
+            for run in (self.path / "runs").glob("*/"):
+                remove_previews(RunFolder(run))
 
     def _points_file(self, experiment: str, seed: int) -> Path:
         return self.path / "scores" / f"{self.run(experiment, seed).name}.json"

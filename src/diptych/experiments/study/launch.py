@@ -27,7 +27,7 @@ def reproduce(
         data: a data set's folder or file, or `garden` or `mnist-cb`.
         out: the study's folder: new, empty, or an earlier study of the same data and scale.
         scale: `smoke`, `laptop` or `paper`. See `docs/study.md`.
-        hide_photos: whether figures show a reconstruction wherever they would a real picture.
+        hide_photos: whether to keep real pictures out of `out`. Figures then show reconstructions.
         options: how to read `data`, where its files leave a choice.
 
     Returns:
@@ -50,8 +50,8 @@ def reproduce(
         raise DataError(
             f"{data} has {len(prepared.examples)} usable pictures. A study needs {2 * FEWEST}."
         )
-    with folder.claim(chosen, prepared):
-        study = Study(folder, chosen, prepared, device)
+    with folder.claim(chosen, prepared, hide_photos):
+        study = Study(folder, chosen, prepared, device, hide_photos)
         try:
             study.finish()
         except KeyboardInterrupt:

@@ -30,9 +30,15 @@ class Study:
     """One command's work on a study's folder, which the caller must have claimed."""
 
     def __init__(
-        self, folder: StudyFolder, scale: Scale, data: Prepared, device: str | None
+        self,
+        folder: StudyFolder,
+        scale: Scale,
+        data: Prepared,
+        device: str | None,
+        hide_photos: bool,
     ) -> None:
         self.folder, self.scale, self.data, self.device = folder, scale, data, device
+        self.hide_photos = hide_photos
         self.measurer = Measurer(data, scale.samples, device)
         self.rows = cut_validation(data)[0]
         paper = make_config({"recipe": "paper"})
@@ -82,7 +88,12 @@ class Study:
             settings = self._settings(experiment, seed) | {budget.unit: budget.amount}
             try:
                 return train(
-                    self.data.dataset, run, settings=settings, start_from=source, device=self.device
+                    self.data.dataset,
+                    run,
+                    settings=settings,
+                    start_from=source,
+                    device=self.device,
+                    hide_photos=self.hide_photos,
                 ), False
             except DivergedError:
                 if not RunFolder(run).model.exists():
