@@ -147,6 +147,64 @@ def test_quotes_in_plain_tsv_are_text(tmp_path):
     assert captions(open_dataset(tmp_path)) == {"a.png": ('"Stop" sign',)}
 
 
+def tiles(folder, delimiter, texts, order=1, ending=".png"):
+    rows = [("file_name", "text"), *((f"{i}{ending}", text) for i, text in enumerate(texts))]
+    table = "\n".join(delimiter.join(row[::order]) for row in rows)
+    return write(folder, {f"{i}.png": b"" for i in range(len(texts))} | {"metadata.csv": table})
+
+
+@pytest.mark.parametrize("ending", [".png", ""])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["red", '"ocean blue', "green", 'a tile of 4"'],
+        ["red", '"ocean blue', 'a tile of 4"', "green"],
+        ["red", '"ocean blue', '"lime green', "orange"],
+        ["red", '"ocean blue', "green"],
+    ],
+)
+def test_stray_quotes_swallow_no_rows(tmp_path, texts, order, ending):
+    dataset = open_dataset(tiles(tmp_path / "tsv", "\t", texts, order, ending))
+    assert [e.captions for e in dataset.examples] == [(text,) for text in texts]
+    with pytest.raises(DataError, match="line 3,"):
+        open_dataset(tiles(tmp_path / "csv", ",", texts, order, ending))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_quoted_cell_may_have_several_lines(tmp_path, delimiter, order):
+    texts = ['"red,\n\nround, ""big"""', '"a copy of\n0.png"']
+    dataset = open_dataset(tiles(tmp_path, delimiter, texts, order))
+    assert list(captions(dataset).values()) == [('red, round, "big"',), ("a copy of 0.png",)]
+    with pytest.raises(DataError, match="line 7,"):
+        open_dataset(tiles(tmp_path, delimiter, [*texts, '"stray'], order))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_huge_cell_costs_only_its_picture(tmp_path, delimiter, order):
+    limit = csv.field_size_limit()
+    dataset = open_dataset(tiles(tmp_path, delimiter, ["x" * 1_000_000, "red", "blue"], order))
+    assert (list(captions(dataset)), csv.field_size_limit()) == (["1.png", "2.png"], limit)
+    assert "5,000 characters" in reasons(dataset)["0.png"]
+
+
+@pytest.mark.parametrize(
+    "wrong", ["old/{}.png", "{}.jpg", "C:\\old\\{}.png", "https://example.org/{}.png", "typo{}.png"]
+)
+def test_a_wrong_path_is_one_fault(tmp_path, wrong):
+    paths = ["0.png", "1.png", "2.png", wrong.format(3), wrong.format(4)]
+    table = "image,text\n" + "".join(f"{path},x\n" for path in paths)
+    write(tmp_path, {f"{i}.png": b"" for i in range(5)} | {"metadata.csv": table})
+    dataset = open_dataset(tmp_path)
+    assert (len(dataset.examples), sum(not e.expected for e in dataset.skipped)) == (3, 2)
+    if "typo" not in wrong:
+        assert list(reasons(dataset)) == ["3.png", "4.png"]
+        assert paths[3] in reasons(dataset)["3.png"]
+    assert len(open_dataset(tmp_path, need_captions=False).examples) == 5
+
+
 def test_a_stray_text_file_does_not_hide_the_table(tmp_path):
     write(tmp_path, PICTURES | {"a.txt": "a note", "list.csv": ROWS})
     assert captions(open_dataset(tmp_path)) == CLEAN
@@ -216,6 +274,12 @@ def test_split_and_label_columns(tmp_path):
     table = "image,text,label,split\na.png,x,cat,test\nb.png,y,dog,train"
     dataset = open_dataset(write(tmp_path, {"images/a.png": 0, "images/b.png": 1, "t.csv": table}))
     assert [(e.label, e.split) for e in dataset.examples] == [("cat", "test"), ("dog", "train")]
+
+
+def test_class_numbers_may_be_written_as_floats(tmp_path):
+    records = [RECORDS[0] | {"label": 3.0}, RECORDS[1] | {"label": float("nan")}]
+    dataset = open_dataset(write(tmp_path, PICTURES | {"metadata.json": json.dumps(records)}))
+    assert [e.label for e in dataset.examples] == ["3", None]
 
 
 def test_two_tables_need_a_choice(tmp_path):

@@ -46,7 +46,7 @@ class Skipped:
     reason: str
 
     expected: bool = False
-    """Whether this is no fault of the data, as with the rest of a partial download."""
+    """Whether this is no fault of its own, as with the rest of a partial download."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,7 +29,7 @@ from diptych.data.readers import (
 )
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
-from diptych.data.splits import split_named, with_held_out
+from diptych.data.splits import split_in, with_held_out
 from diptych.data.tree import Tree, portable
 from diptych.errors import DataError
 from diptych.limits import TEXT_CHARACTERS
@@ -49,6 +50,7 @@ READERS = (
     tables.ANY_TABLE,
     sidecar.SPARSE,
     folders.CLASSES,
+    sidecar.UNUSABLE,
     folders.PLAIN,
 )
 """The first that recognises a folder reads it, so the particular come before the general."""
@@ -80,6 +82,8 @@ def open_dataset(
     reader = next((reader for reader in _candidates(tree) if reader.recognises(tree)), None)
     if reader is None:
         raise _no_pictures(path, tree)
+    if need_captions and not tree.chosen:
+        _announce_choice(tree, reader)
     listed = track(reader.read(tree, options), "Listing")
     entries = [_checked(entry) if isinstance(entry, Example) else entry for entry in listed]
     examples, skipped = _sort_out(entries, need_captions)
@@ -114,6 +118,19 @@ def _candidates(tree: Tree) -> tuple[Reader, ...]:
     return READERS
 
 
+def _announce_choice(tree: Tree, reader: Reader) -> None:
+    """Say which captions are used, where there are both text files and a table."""
+    if reader is sidecar.READER:
+        with suppress(DataError):  # a damaged table is no rival
+            if table := next(tables.caption_tables(tree), None):
+                say(
+                    f"Using the caption files beside the pictures, not {table}. "
+                    "To use that table, give it in place of the folder."
+                )
+    elif reader in (tables.IMAGEFOLDER, tables.ANY_TABLE) and sidecar.SPARSE.recognises(tree):
+        say("Using the captions in the table, not the text files beside the pictures.")
+
+
 def _tree_of(data: str | Path, path: Path) -> Tree:
     """The whole data set that `path` is, or is a well-known part of."""
     try:
@@ -141,7 +158,7 @@ def _is_part(folder: Path, given: Path) -> bool:
         return any(folder.glob("captions_*.json"))
     if folder.name in ("CUB_200_2011", "jpg") and not (folder / "text_c10").exists():
         return (folder.parent / "text_c10").is_dir()
-    return given.suffix == ".pickle" and split_named(folder.name) is not None
+    return given.suffix == ".pickle" and split_in(folder.name) is not None
 
 
 def _not_an_index(path: Path) -> DataError:
@@ -178,7 +195,7 @@ def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Examp
         elif need_captions and entry.fatal:
             raise DataError(entry.reason)
         elif need_captions:
-            skipped.append(Skipped(entry.example.name, entry.reason))
+            skipped.append(Skipped(entry.example.name, entry.reason, entry.expected))
         else:
             examples.append(entry.example)
     return examples, skipped
@@ -187,7 +204,7 @@ def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Examp
 def _checked(example: Example) -> Example | Uncaptioned:
     """The rules on captions that hold for every layout."""
     if not example.captions and example.embeddings is None:
-        return Uncaptioned(example, "its caption is empty; write one")
+        return Uncaptioned(example, "its caption is empty, or a stand-in such as #N/A; write one")
     if any(len(caption) > TEXT_CHARACTERS for caption in example.captions):
         reason = f"a caption is over the limit of {TEXT_CHARACTERS:,} characters; shorten it"
         return Uncaptioned(replace(example, captions=()), reason)

@@ -1,41 +1,42 @@
 """CSV and its kin, as spreadsheets and people write them."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 from diptych.data.files.table import Row, Table, plain_name
 from diptych.data.files.text import NOT_UTF8, read_text
 from diptych.errors import DataError
-from diptych.limits import TEXT_CHARACTERS
 from diptych.pictures import SUFFIXES
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 50
-_HEAD_CHARACTERS = 200_000
 
 Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 
-def read_delimited(path: str, known: Collection[str]) -> Table:
+def read_delimited(path: str, known: Collection[str], finds: Callable[[str], object]) -> Table:
     """Read a table. `known` holds plain names that mark a row as the header.
 
-    Columns without a name are called by their number, from 1.
+    `finds` tells whether a name without an ending is a picture's. Columns without a name are
+    called by their number, from 1.
     """
     text = re.sub(r'" +\n', '"\n', read_text(path) + "\n")
     if "\0" in text:
         raise DataError(f"{path} is {NOT_UTF8}.")
-    heads = {delimiter: _head(text, delimiter) for delimiter in _DELIMITERS}
-    delimiter, start, header = _by_header(heads, known) or _by_first_picture(heads, path)
+    lines = re.findall(r".*\n", text)
+    with _cells_up_to(len(text)):
+        heads = {delimiter: _head(lines, delimiter) for delimiter in _DELIMITERS}
+        delimiter, start, header = _by_header(heads, known) or _by_first_picture(heads, path)
+        records = _strict_records(lines, delimiter, path, finds)
     columns = _unique(header)
     rows = []
-    for line, cells in _strict_records(text, delimiter, path):
+    for line, cells in records:
         if line >= start and cells != header:  # joined files repeat their header
             fault = ""
             if any(cells[len(columns) :]):
@@ -46,42 +47,75 @@ def read_delimited(path: str, known: Collection[str]) -> Table:
     return Table(path, columns, rows)
 
 
-def _records(text: str, delimiter: str, **dialect: Any) -> Iterator[Record]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, **dialect)
+@contextmanager
+def _cells_up_to(characters: int) -> Iterator[None]:
+    """The limit on a cell belongs to the whole process, so it is put back."""
+    before = csv.field_size_limit(max(characters, csv.field_size_limit()))
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _records(
+    lines: list[str], delimiter: str, finds: Callable[[str], object] | None = None, **dialect: Any
+) -> Iterator[Record]:
+    """With `finds`, a row that has swallowed others is an error."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
     line = 1
     try:
         for raw in reader:
+            end = reader.line_num
+            if finds and end > line and _are_rows(lines[line - 1 : end], delimiter, finds):
+                raise csv.Error(f"a quote opens there and takes in the rows up to line {end}")
             cells = [cell.strip() for cell in raw]
             if any(cells):
                 yield line, cells
-            line = reader.line_num + 1
+            line = end + 1
     except csv.Error as error:
         raise csv.Error(f"line {line}, cannot be read ({error})") from error
 
 
-def _strict_records(text: str, delimiter: str, path: str) -> list[Record]:
+def _are_rows(lines: list[str], delimiter: str, finds: Callable[[str], object]) -> bool:
+    """Whether two of these lines, each taken alone, name a picture in the same column."""
+    rows = (line.split(delimiter) for line in lines if delimiter in line)
+    cells = [(column, cell.strip(' "\n')) for row in rows for column, cell in enumerate(row)]
+    columns = [column for column, cell in cells if _names_picture(cell)]
+    columns = columns or [column for column, cell in cells if finds(cell)]
+    return len(set(columns)) < len(columns)
+
+
+def _strict_records(
+    lines: list[str], delimiter: str, path: str, finds: Callable[[str], object]
+) -> list[Record]:
     """Strict, since an open quote would otherwise swallow the rows after it without a word."""
     try:
-        return list(_records(text, delimiter, strict=True))
+        return list(_records(lines, delimiter, finds, strict=True))
     except csv.Error as error:
         if delimiter == "\t":  # in plain TSV a quote is a character like any other
-            with suppress(csv.Error):
-                return list(_records(text, delimiter, quoting=csv.QUOTE_NONE))
+            records = list(_records(lines, delimiter, quoting=csv.QUOTE_NONE))
+            if not _cuts_a_cell(records):
+                return records
         raise DataError(
-            f"{path}, {error}. Put quotes around the whole of a cell, write a quote inside them as "
-            f'"", and keep captions within the limit of {TEXT_CHARACTERS:,} characters.'
+            f"{path}, {error}. Put quotes around the whole of a cell, and write a quote inside "
+            'them as "".'
         ) from error
 
 
-def _head(text: str, delimiter: str) -> list[Record]:
+def _cuts_a_cell(records: list[Record]) -> bool:
+    """Whether a short row is one end of a quoted cell of several lines."""
+    width = Counter(len(cells) for _, cells in records).most_common(1)[0][0]
+    return any(
+        len(cells) < max(width, 2) and (cells[0].endswith('"') or cells[-1].startswith('"'))
+        for _, cells in records[1:]
+        if not any(map(_names_picture, cells))
+    )
+
+
+def _head(lines: list[str], delimiter: str) -> list[Record]:
     """The first rows that this delimiter splits into two cells or more."""
-    head = []
-    with suppress(csv.Error):
-        records = _records(text[:_HEAD_CHARACTERS], delimiter)
-        for line, cells in islice(records, _HEAD_ROWS):
-            if sum(map(bool, cells)) > 1:
-                head.append((line, cells))
-    return head
+    records = islice(_records(lines, delimiter), _HEAD_ROWS)
+    return [(line, cells) for line, cells in records if sum(map(bool, cells)) > 1]
 
 
 def _by_header(

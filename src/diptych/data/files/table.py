@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from diptych.data.files.text import read_text, tidy
+from diptych.data.files.text import read_text, real_captions
 from diptych.errors import DataError
 
 
@@ -71,8 +71,12 @@ def coco_captions(document: Any, path: str) -> list[tuple[str, tuple[str, ...]]]
     try:
         by_id = defaultdict(list)
         for annotation in document["annotations"]:
-            by_id[annotation["image_id"]].append(annotation["caption"])
-        return sorted((i["file_name"].strip(), tidy(by_id[i["id"]])) for i in document["images"])
+            caption = annotation["caption"]
+            if caption is not None and caption == caption:  # NaN is pandas' blank
+                by_id[annotation["image_id"]].append(caption)
+        return sorted(
+            (i["file_name"].strip(), real_captions(by_id[i["id"]])) for i in document["images"]
+        )
     except (KeyError, TypeError, AttributeError) as error:
         raise DataError(
             f"{path} is not a COCO caption file ({type(error).__name__}: {error}). It needs "

@@ -8,7 +8,7 @@ from typing import Any
 
 from diptych.data.files.parquet import Embedded
 from diptych.data.files.table import Table, plain_name
-from diptych.data.files.text import CaptionError, tidy
+from diptych.data.files.text import NO_VALUE, CaptionError, real_captions
 from diptych.errors import DataError
 from diptych.limits import CAPTION_FILE_BYTES
 from diptych.pictures import SUFFIXES
@@ -31,7 +31,7 @@ _NEVER_CAPTIONS = {"id", "key", "author", "license", "licence", "source", "statu
 _SAMPLE_ROWS = 200
 
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
-_LIST = re.compile(rf"\[\s*(?:{_QUOTED}[\s,]*)*\]")
+_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED}|None|null|nan|NaN|<NA>)[\s,]*)*\]")
 
 
 def picture_column(table: Table, asked: str) -> str:
@@ -77,7 +77,7 @@ def captions_in(cell: Any) -> tuple[str, ...]:
     items = [item for item in items if item is not None and item == item]  # NaN is pandas' blank
     if not all(type(item) in (str, int, float) for item in items):
         raise CaptionError("its caption is not text; give a string or a list of strings")
-    return tidy(map(str, items))
+    return real_captions(map(str, items))
 
 
 def _unquote(quoted: str) -> str:
@@ -108,7 +108,9 @@ def _is_picture(cell: Any) -> bool:
 
 def _has_words(cell: Any) -> bool:
     text = cell[0] if isinstance(cell, list) and cell else cell
-    return isinstance(text, str) and "://" not in text and any(map(str.isalpha, text))
+    if not isinstance(text, str) or text in NO_VALUE:
+        return False
+    return "://" not in text and any(map(str.isalpha, text))
 
 
 def _asked_for(table: Table, asked: str, role: str) -> str:

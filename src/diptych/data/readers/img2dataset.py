@@ -1,6 +1,5 @@
 """img2dataset's folders: `00000/000000000.jpg`, with a `.txt` caption and a `.json` record."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,20 +7,11 @@ from dataclasses import replace
 from diptych.data.files.text import CaptionError, caption_bytes
 from diptych.data.options import DataOptions
 from diptych.data.readers import sidecar
-from diptych.data.readers.columns import captions_in
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
+from diptych.data.readers.records import record_captions
 from diptych.data.tree import Tree, stem
 
 _PICTURE = re.compile(r"(?:.*/)?\d+/\d+\.\w+")
-
-
-def record_captions(content: bytes) -> tuple[str, ...]:
-    """The captions in the JSON record of one sample."""
-    try:
-        record = json.loads(content)
-        return captions_in(record.get("caption"))
-    except (ValueError, AttributeError, RecursionError) as error:
-        raise CaptionError("its .json file is not a sound record; mend or remove it") from error
 
 
 def _recognises(tree: Tree) -> bool:

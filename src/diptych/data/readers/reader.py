@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from diptych.data.dataset import Example, Skipped
+from diptych.data.files.text import BoxesError
 from diptych.data.options import DataOptions
 from diptych.data.tree import Tree
 
@@ -21,6 +22,9 @@ class Uncaptioned:
     fatal: bool = False
     """Whether the fault is the whole set's, so that `reason` is the error to raise."""
 
+    expected: bool = False
+    """As for `Skipped`."""
+
 
 Entry = Example | Uncaptioned | Skipped
 
@@ -36,3 +40,17 @@ class Reader:
 
     credit: str | None = ""
     """None for a layout that several published sets share: the pictures' names then tell."""
+
+
+def first_captions(files: Iterable[Callable[[], tuple[str, ...]]]) -> tuple[str, ...]:
+    """The captions in the first of a picture's files that is neither empty nor full of boxes."""
+    boxes = None
+    for read in files:
+        try:
+            if captions := read():
+                return captions
+        except BoxesError as error:
+            boxes = error
+    if boxes:
+        raise boxes
+    return ()

@@ -17,7 +17,7 @@ from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
 from diptych.data.readers.reed_text import ReedCaptions, listed_test_classes
 from diptych.data.reed_format import ALPHABET
-from diptych.data.splits import split_named, split_of
+from diptych.data.splits import FolderSplits, split_named
 from diptych.data.tree import Tree, leaves_folder
 from diptych.errors import DataError
 
@@ -58,7 +58,7 @@ def _spelled(indices: Any) -> tuple[str, ...]:
 
 def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
     finder, boxes, texts = Finder(tree), Boxes(tree), ReedCaptions(tree)
-    test_classes = listed_test_classes(tree)
+    test_classes, splits = listed_test_classes(tree), FolderSplits(_files(tree))
     for file in _files(tree):
         try:
             record = _record(tree[file])
@@ -70,7 +70,7 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
         if leaves_folder(name):
             yield Skipped(name, OUTSIDE)
         elif found := finder.anywhere(name):
-            split: Split = "test" if folder in test_classes else split_of(file)
+            split: Split = "test" if folder in test_classes else splits.of(file) or "train"
             label = None if split_named(folder) else folder or None
             captions = _spelled(record.get("char"))
             source = boxes.source(found[0])

@@ -9,7 +9,7 @@ import numpy as np
 
 from diptych.data.dataset import Example, Skipped
 from diptych.data.files.pickles import read_pickle
-from diptych.data.files.text import tidy
+from diptych.data.files.text import real_captions
 from diptych.data.options import DataOptions
 from diptych.data.readers.cub import Boxes
 from diptych.data.readers.embeddings import as_embeddings
@@ -18,7 +18,7 @@ from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
 from diptych.data.readers.reed_text import ReedCaptions
 from diptych.data.readers.stackgan_pictures import FILES, Pickled, Shelf
 from diptych.data.sources import Source, file_stamp
-from diptych.data.splits import split_of
+from diptych.data.splits import FolderSplits
 from diptych.data.tree import Tree, leaves_folder
 from diptych.errors import DataError
 
@@ -67,7 +67,9 @@ class _Part:
         if not isinstance(table, dict):
             raise DataError(f"{path} does not map file names to captions. Download it again.")
         return {
-            _text(name, path): tidy(_text(caption, path) for caption in _listed(captions, path))
+            _text(name, path): real_captions(
+                _text(caption, path) for caption in _listed(captions, path)
+            )
             for name, captions in table.items()
         }
 
@@ -95,8 +97,10 @@ def _text(value: Any, path: str) -> str:
 
 def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
     finder, boxes, texts, shelf = Finder(tree), Boxes(tree), ReedCaptions(tree), Shelf()
-    for names_file in sorted(tree.named(_NAMES), key=split_of, reverse=True):
-        part, split = _Part(tree, names_file), split_of(names_file)
+    folders = FolderSplits(tree.named(_NAMES))
+    splits = {name: folders.of(name) or "train" for name in tree.named(_NAMES)}
+    for names_file, split in sorted(splits.items(), key=lambda item: item[1] == "test"):
+        part = _Part(tree, names_file)
         files = (finder.anywhere(name) for name in part.names)
         sources = [boxes.source(found[0]) if found else None for found in files]
         if not any(sources):

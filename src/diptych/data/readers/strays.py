@@ -13,6 +13,9 @@ _CAPTIONS = (".txt", ".caption")
 _TELLING = (
     *SUFFIXES,
     *_CAPTIONS,
+    ".text",
+    ".prompt",
+    ".cls",
     ".json",
     ".csv",
     ".xml",
@@ -49,4 +52,5 @@ def unclaimed(files: Collection[str], claimed: Collection[str]) -> dict[str, lis
         text: names
         for text, names in found.items()
         if not _ABOUT_THE_SET.fullmatch(posixpath.basename(stem(text)))
+        and (names or "labels" not in text.split("/"))  # where YOLO keeps its boxes
     }

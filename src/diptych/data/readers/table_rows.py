@@ -4,58 +4,94 @@ import os
 import posixpath
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.files.parquet import Embedded
 from diptych.data.files.table import Row, Table
-from diptych.data.files.text import CaptionError
+from diptych.data.files.text import NO_VALUE, CaptionError
 from diptych.data.options import DataOptions
 from diptych.data.readers import columns
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import OUTSIDE, Entry, Uncaptioned
 from diptych.data.sources import FileSource
-from diptych.data.splits import split_in_file_name, split_named, split_of
-from diptych.data.tree import Tree
+from diptych.data.splits import FolderSplits, split_in, split_in_file_name
+from diptych.data.tree import Tree, stem
 from diptych.errors import DataError
 
 _LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.links=anywhere"
 
 
 def read_rows(
-    tree: Tree, tables: Iterable[tuple[str, Table]], options: DataOptions
+    tree: Tree, names: list[str], load: Callable[[str, Finder], Table], options: DataOptions
 ) -> Iterator[Entry]:
-    """The pictures in `tables`, each given with its name. Rows for one picture are merged."""
-    finder = Finder(tree)
+    """The pictures in the tables of these names. Rows for one picture are merged."""
+    finder, folders, table_folders = Finder(tree), FolderSplits(tree.pictures), FolderSplits(names)
     rows = defaultdict(list)
-    for name, table in tables:
-        for entry in _TableReading(tree, finder, name, table, options).entries():
+    for name in names:
+        table = load(tree[name], finder)
+        split = split_in_file_name(name) or table_folders.of(name) or "train"
+        for entry in _TableReading(tree, finder, folders, name, table, split, options).entries():
             rows[_identity(entry)].append(entry)
     entries = {key: _merged(same) for key, same in rows.items()}
     embedded = [key for key in entries if key.startswith("\0")]
     yield from _named_apart(entries.pop(key) for key in embedded)
     if not embedded:  # beside a parquet file, a loose picture is a preview, not an omission
-        for name in tree.pictures:
-            example = Example(name, FileSource(tree[name]), split=split_of(name))
-            entries.setdefault(
-                name, Uncaptioned(example, "no caption; add a row for it to the table")
-            )
+        unlisted = [
+            Example(name, FileSource(tree[name]), split=folders.of(name) or "train")
+            for name in tree.pictures
+            if name not in entries
+        ]
+        _add_unlisted(tree, entries, unlisted)
     yield from (entries[name] for name in sorted(entries))
+
+
+def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]) -> None:
+    """Add the pictures that no row names. One that a wrong path may mean is not a second fault."""
+    lost = defaultdict(list)
+    for entry in entries.values():
+        if isinstance(entry, Skipped) and entry.path not in tree:
+            lost[_base(entry.path)].append(entry)
+    unmatched = []
+    for example in unlisted:
+        if rows := lost.get(_base(example.name)):
+            row = rows.pop()
+            del entries[row.path]
+            entries[example.name] = Uncaptioned(example, f"its row has {row.path}: {row.reason}")
+        else:
+            unmatched.append(example)
+    misspelled = sum(map(len, lost.values()))
+    for example in unmatched[:misspelled]:
+        reason = "no caption, unless a row with a wrong path means it"
+        entries[example.name] = Uncaptioned(example, reason, expected=True)
+    for example in unmatched[misspelled:]:
+        entries[example.name] = Uncaptioned(example, "no caption; add a row for it to the table")
+
+
+def _base(path: str) -> str:
+    return stem(posixpath.basename(path.replace("\\", "/"))).casefold()
 
 
 class _TableReading:
     """One table, with its columns chosen."""
 
     def __init__(
-        self, tree: Tree, finder: Finder, name: str, table: Table, options: DataOptions
+        self,
+        tree: Tree,
+        finder: Finder,
+        folders: FolderSplits,
+        name: str,
+        table: Table,
+        split: Split,
+        options: DataOptions,
     ) -> None:
         self.tree, self.finder, self.name = tree, finder, name
-        self.table, self.options = table, options
+        self.folders, self.table, self.options = folders, table, options
         self.folder = posixpath.dirname(name)
         self._searched: dict[str, Sequence[str]] = {}
-        self.split = split_in_file_name(name) or split_of(name)
+        self.split = split
         # In Hugging Face's cache every file is a link, and all lead into one folder.
         homes = (tree.root, os.path.dirname(os.path.realpath(table.path)))  # noqa: PTH120
         self.homes = tuple(os.path.realpath(home).rstrip(os.sep) + os.sep for home in homes)
@@ -82,7 +118,7 @@ class _TableReading:
             if isinstance(entry, Skipped):
                 yield entry
                 continue
-            split = split_named(_text(row, splits)) or entry.split
+            split = split_in(_text(row, splits)) or entry.split
             example = replace(entry, split=split, label=_text(row, labels) or None)
             if no_captions:
                 yield Uncaptioned(example, no_captions, fatal=True)
@@ -121,7 +157,7 @@ class _TableReading:
         name, path = found[0], self.tree[found[0]]
         if self.tree.is_linked(name) and not self._may_follow(path):
             return Skipped(name, _LINKED_OUTSIDE)
-        split: Split = "test" if "test" in (self.split, split_of(name)) else "train"
+        split: Split = "test" if "test" in (self.split, self.folders.of(name)) else "train"
         return Example(name, FileSource(path), split=split)
 
     def _find(self, tail: str) -> Sequence[str]:
@@ -138,7 +174,7 @@ class _TableReading:
         if self.folder and posixpath.basename(self.name).lower().startswith("metadata."):
             return below or self.finder.at(tail)
         found = below or found
-        return [name for name in found if split_of(name) == self.split] or found
+        return [name for name in found if (self.folders.of(name) or "train") == self.split] or found
 
     def _may_follow(self, path: str) -> bool:
         return self.options.links == "anywhere" or os.path.realpath(path).startswith(self.homes)
@@ -150,7 +186,10 @@ def _is_blank(row: Row) -> bool:
 
 def _text(row: Row, among: list[str]) -> str:
     cell = row.cells.get(among[0]) if among else None
-    return str(cell).strip() if isinstance(cell, str | int) else ""
+    if isinstance(cell, float) and cell.is_integer():  # as pandas writes a column with gaps
+        cell = int(cell)
+    text = str(cell).strip() if isinstance(cell, str | int) else ""
+    return "" if text in NO_VALUE else text
 
 
 def _identity(entry: Entry) -> str:

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from diptych import pictures
@@ -14,6 +15,7 @@ from diptych.data.files.text import reading
 from diptych.data.options import DataOptions
 from diptych.data.readers import columns, strays
 from diptych.data.readers.coco import is_annotation_file
+from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import Entry, Reader
 from diptych.data.readers.table_rows import read_rows
 from diptych.data.splits import split_in_file_name
@@ -26,13 +28,14 @@ _HEAD_BYTES = 4096
 _CAPTION_LIST = re.compile(r"(?:.*/)?(?:captions|metadata)\.txt", re.IGNORECASE)
 
 
-def _load(path: str, options: DataOptions) -> Table:
+def _load(path: str, finder: Finder, options: DataOptions) -> Table:
     if path.lower().endswith(".parquet"):
         return read_parquet(path)
     if path.lower().endswith((".jsonl", ".ndjson", ".json")):
         return read_json_table(path)
     asked = {plain_name(options.picture_column), plain_name(options.caption_column)} - {""}
-    return read_delimited(path, columns.PICTURE_NAMES | columns.CAPTION_NAMES | asked)
+    known = columns.PICTURE_NAMES | columns.CAPTION_NAMES | asked
+    return read_delimited(path, known, finder.anywhere)
 
 
 def _metadata_files(tree: Tree) -> list[str]:
@@ -66,18 +69,26 @@ def _other_tables(tree: Tree) -> list[str]:
         tree.pictures or any(pictures.is_picture(tree[n]) for n in strays.unmarked(tree.files))
     ):
         return []
-    beside_pictures = set(map(stem, tree.pictures))
-    names = [
-        n for n in tree.ending(*SUFFIXES) if stem(n) not in beside_pictures and n.count("/") < 2
-    ]
-    names += filter(_CAPTION_LIST.fullmatch, tree.files)
+    names = _table_files(tree)
     if tree.chosen in names:
         return [tree.chosen]
-    names = [name for name in names if _lists_pictures(tree[name])]
+    names = list(caption_tables(tree))
     plain = [name for name in names if not split_in_file_name(name)]
     if len(set(map(posixpath.dirname, plain))) < len(plain) or 0 < len(plain) < len(names):
         raise _several(tree, names)
     return names
+
+
+def caption_tables(tree: Tree) -> Iterator[str]:
+    """The tables of any name that seem to list pictures."""
+    return (name for name in _table_files(tree) if _lists_pictures(tree[name]))
+
+
+def _table_files(tree: Tree) -> list[str]:
+    names = [name for name in tree.ending(*SUFFIXES) if name.count("/") < 2]
+    beside_pictures = {*tree.pictures, *map(stem, tree.pictures)} if names else ()
+    lists = filter(_CAPTION_LIST.fullmatch, tree.ending("captions.txt", "metadata.txt"))
+    return [*(name for name in names if stem(name) not in beside_pictures), *lists]
 
 
 def _lists_pictures(path: str) -> bool:
@@ -99,8 +110,7 @@ def _several(tree: Tree, names: list[str]) -> DataError:
 
 def _reader(format: str, find: Callable[[Tree], list[str]]) -> Reader:
     def read(tree: Tree, options: DataOptions) -> list[Entry]:
-        tables = ((name, _load(tree[name], options)) for name in find(tree))
-        return list(read_rows(tree, tables, options))
+        return list(read_rows(tree, find(tree), partial(_load, options=options), options))
 
     return Reader(format=format, recognises=lambda tree: bool(find(tree)), read=read)
 

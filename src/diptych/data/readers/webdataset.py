@@ -2,29 +2,33 @@
 
 import posixpath
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from diptych.data.dataset import Example, Skipped
-from diptych.data.files.text import CaptionError, parse_captions, reading
+from diptych.data.dataset import Example, Skipped, Split
+from diptych.data.files.text import CaptionError, parse_captions, read_text, reading, real_captions
 from diptych.data.options import DataOptions
 from diptych.data.readers import sidecar, strays
-from diptych.data.readers.img2dataset import record_captions
-from diptych.data.readers.reader import OUTSIDE, Entry, Reader, Uncaptioned
+from diptych.data.readers.folders import class_captions
+from diptych.data.readers.reader import OUTSIDE, Entry, Reader, Uncaptioned, first_captions
+from diptych.data.readers.records import record_captions, rejoined
 from diptych.data.sources import BytesSource, Frame, Source, file_stamp
-from diptych.data.splits import split_in_file_name, split_of
+from diptych.data.splits import FolderSplits, split_in_file_name, split_of
 from diptych.data.tree import Tree, is_litter, leaves_folder, portable, stem
 from diptych.limits import CAPTION_FILE_BYTES
 from diptych.pictures import SUFFIXES
+from diptych.progress import say
 
 _MOST_PREVIEWS = 9
 """With more loose pictures than this, a tar beside them is taken for a backup."""
 
-_PARSERS = {".txt": parse_captions, ".caption": parse_captions, ".json": record_captions}
+_ENDINGS = (".txt", ".caption", ".json", ".text", ".prompt", ".cls")
+"""Of the members that describe a picture. The first that holds a caption gives it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +55,29 @@ def _shards(tree: Tree) -> list[str]:
 
 
 def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
-    for shard in _shards(tree):
+    shards = _shards(tree)
+    splits, classes = FolderSplits(shards), _class_names(tree)
+    by_class = []
+    for shard in shards:
         with reading(tree[shard]), Path(tree[shard]).open("rb") as file:
             members, faults = _list(shard, file)
             yield from faults
-            yield from _samples(shard, tree[shard], file, members)
+            for entry in _samples(shard, tree[shard], file, members, splits.of(shard)):
+                if isinstance(entry, Example) and entry.label and not entry.captions:
+                    by_class.append(classes.get(entry.label, entry.label))
+                    entry = replace(entry, captions=class_captions(by_class[-1]))
+                yield entry
+    if by_class:
+        say(
+            f"No caption for {len(by_class):,} of the pictures; using their class, such as "
+            f"{by_class[0]!r}. A classnames.txt beside the tars names the classes, from 0."
+        )
+
+
+def _class_names(tree: Tree) -> dict[str, str]:
+    files = tree.named("classnames.txt")
+    lines = read_text(tree[files[0]]).splitlines() if files else []
+    return {str(number): name for number, name in enumerate(lines)}
 
 
 def _list(shard: str, file: IO[bytes]) -> tuple[dict[str, tarfile.TarInfo], list[Skipped]]:
@@ -82,7 +104,7 @@ def _list(shard: str, file: IO[bytes]) -> tuple[dict[str, tarfile.TarInfo], list
 
 
 def _samples(
-    shard: str, path: str, file: IO[bytes], members: dict[str, tarfile.TarInfo]
+    shard: str, path: str, file: IO[bytes], members: dict[str, tarfile.TarInfo], split: Split | None
 ) -> Iterator[Entry]:
     stamp, size = file_stamp(path), file.seek(0, 2)
     whole = {name: m for name, m in members.items() if 0 <= m.size <= size - m.offset_data}
@@ -94,13 +116,15 @@ def _samples(
         if not names:
             yield Skipped(f"{shard}/{caption}", strays.NO_PICTURE, expected=True)
     stems = set(map(stem, pictures))
+    named, inside = split_in_file_name(shard), FolderSplits(pictures)
     for name in pictures:
         member, key = whole[name], _key(name)
+        bases = dict.fromkeys((name, stem(name)) if key in stems else (name, stem(name), key))
         texts = [
-            (by_ending[base + suffix], parse)
-            for base in (name, stem(name), key)
-            for suffix, parse in _PARSERS.items()
-            if base + suffix in by_ending and (base in (name, stem(name)) or key not in stems)
+            (ending, partial(_content, file, by_ending[base + ending]))
+            for base in bases
+            for ending in _ENDINGS
+            if base + ending in by_ending
         ]
         if not texts and key != stem(name) and key in stems:
             reason = "an extra part of a sample, such as a mask"
@@ -109,17 +133,34 @@ def _samples(
         example = Example(
             f"{shard}/{name}",
             _Member(path, stamp, member.offset_data, member.size),
-            split=split_in_file_name(shard) or split_of(f"{shard}/{name}"),
+            split=named or split_of(f"{shard}/{name}") or split or inside.of(name) or "train",
         )
         try:
-            if not texts:
-                raise CaptionError("no caption; pack a .txt file of the same name with it")
-            text, parse = texts[0]
-            file.seek(text.offset_data)
-            captions = parse(file.read(min(text.size, CAPTION_FILE_BYTES + 1)))
-            yield replace(example, captions=captions)
+            yield _described(example, texts)
         except CaptionError as error:
             yield Uncaptioned(example, str(error))
+
+
+def _content(file: IO[bytes], member: tarfile.TarInfo) -> bytes:
+    file.seek(member.offset_data)
+    return file.read(min(member.size, CAPTION_FILE_BYTES + 1))
+
+
+def _described(example: Example, texts: Sequence[tuple[str, Callable[[], bytes]]]) -> Example:
+    """`example` with the captions and the class in its members, each given with its ending."""
+    if not texts:
+        raise CaptionError("no caption; pack a .txt file of the same name with it")
+    members = dict(reversed(texts))
+
+    def captions(ending: str, read: Callable[[], bytes]) -> tuple[str, ...]:
+        if ending == ".json":
+            return record_captions(read())
+        lines = parse_captions(read())
+        return rejoined(lines, members[".json"]) if ".json" in members else lines
+
+    found = first_captions(partial(captions, *text) for text in texts if text[0] != ".cls")
+    label = members[".cls"]().decode("utf-8-sig", "replace") if ".cls" in members else ""
+    return replace(example, captions=found, label="".join(real_captions([label])) or None)
 
 
 def _key(name: str) -> str:

@@ -1,0 +1,30 @@
+"""The JSON record of one sample, as img2dataset and WebDataset keep it beside the picture."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+from diptych.data.files.text import CaptionError
+from diptych.data.readers.columns import captions_in
+
+_KEYS = ("caption", "captions", "text", "txt", "prompt")
+
+
+def record_captions(content: bytes) -> tuple[str, ...]:
+    """The captions under the first of the usual keys that has any."""
+    try:
+        record = json.loads(content)
+        return next(filter(None, (captions_in(record.get(key)) for key in _KEYS)), ())
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise CaptionError("its .json file is not a sound record; mend or remove it") from error
+
+
+def rejoined(lines: tuple[str, ...], record: Callable[[], bytes]) -> tuple[str, ...]:
+    """The lines of a text file, as one caption if the sample's record shows that they are one."""
+    if len(lines) > 1:
+        whole = " ".join(lines)
+        with suppress(CaptionError):
+            for caption in record_captions(record()):
+                if caption.replace("\ufffd", " ").split() == whole.split():
+                    return (whole,)
+    return lines
