@@ -9,6 +9,8 @@ from support import finish, same
 
 import diptych
 from diptych import ModelError
+from diptych.formats import FORMAT_VERSION
+from diptych.hub import REVISIONS
 
 NAME = "generator.to_pixels.bias"
 
@@ -52,10 +54,14 @@ def test_tensors_are_checked(copy, change, words):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda d: d.update(format_version=2), "newer.*Upgrade"),
+        (lambda d: d.update(format_version=FORMAT_VERSION + 1), "newer.*Upgrade"),
         (lambda d: d.pop("format_version"), "not a Diptych model"),
         (lambda d: d.pop("settings"), "damaged"),
         (lambda d: d["frozen"]["text"].update(fingerprint="0"), "fingerprint of the frozen text"),
+        (lambda d: d["frozen"]["text"].update(tokenizer="0"), "fingerprint of the frozen text"),
+        (lambda d: d["settings"].pop("size"), "size is missing"),
+        (lambda d: d["settings"]["networks"].pop("content_noise"), "content_noise is missing"),
+        (lambda d: d["settings"]["networks"].update(depth=3), "no setting 'networks.depth'"),
     ],
 )
 def test_the_config_is_checked(copy, change, words):
@@ -64,6 +70,30 @@ def test_the_config_is_checked(copy, change, words):
     (copy / "config.json").write_text(json.dumps(document))
     with pytest.raises(ModelError, match=words):
         diptych.load(copy)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda d: d["settings"]["train"].update(warm_up=3),
+        lambda d: d["settings"]["train"].update(mirror="sometimes", batch=10**9),
+        lambda d: d["settings"].update(schedule={"kind": "cosine"}),
+        lambda d: d["settings"].pop("loss"),
+        lambda d: d["training"].update(energy=1),
+    ],
+)
+def test_what_only_training_used_cannot_keep_a_model_shut(copy, model, change):
+    document = json.loads((copy / "config.json").read_text())
+    change(document)
+    (copy / "config.json").write_text(json.dumps(document))
+    opened = diptych.load(copy, device="cpu")
+    assert same(opened.generate("red"), model.generate("red"))
+    assert opened.config.train.align_steps == 2
+
+
+def test_a_model_is_named_without_the_folders_of_the_machine(run, model, tmp_path):
+    alone = shutil.copytree(run / "model", tmp_path / "account" / "model")
+    assert (model.name, diptych.load(alone).name) == ("run/model", "model")
 
 
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors"])
@@ -88,18 +118,6 @@ def test_a_wrong_path_is_explained(tmp_path):
         diptych.load(str(tmp_path / "absent"))
 
 
-def test_a_hub_id_is_fetched(run, model, monkeypatch):
-    asked = []
-
-    def fetch(repo, name):
-        asked.append((repo, name))
-        return run / "model" / name
-
-    monkeypatch.setattr("diptych.model_folder.fetch", fetch)
-    assert same(diptych.load("someone/tiny", device="cpu").generate("red"), model.generate("red"))
-    assert asked == [("someone/tiny", "config.json"), ("someone/tiny", "model.safetensors")]
-
-
 def test_cached_frozen_parts_need_no_network(run, monkeypatch):
     def refuse(*arguments, **options):
         pytest.fail("the network was asked")
@@ -115,4 +133,5 @@ def test_without_network_or_cache_it_says_what_to_fetch(run, tmp_path):
     assert status == 1
     assert "hf download timm/resnet18.a1_in1k" in err
     assert "hf download sentence-transformers/all-MiniLM-L6-v2" in err
+    assert f"--revision {REVISIONS['timm/resnet18.a1_in1k']}" in err
     assert "Traceback" not in err

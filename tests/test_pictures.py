@@ -1,12 +1,16 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
+from diptych import pictures
+from diptych.colour import display_p3
 from diptych.errors import DataError
 from diptych.pictures import decode, read_square
 
@@ -83,6 +87,112 @@ def test_exif_rotation_is_applied_once(tmp_path, clean, ending, orientation):
     assert distance(tmp_path / f"a.{ending}", ImageOps.exif_transpose(tagged)) < 4
 
 
+def test_a_decoded_picture_is_not_turned_or_converted_again(tmp_path, clean):
+    exif = Image.Exif()
+    exif[ORIENTATION] = 6
+    clean.save(tmp_path / "a.jpg", exif=exif, icc_profile=display_p3())
+    assert distance(tmp_path / "a.jpg", decode(tmp_path / "a.jpg")) == 0
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.parametrize("ending", ["png", "jpg", "webp"])
+@pytest.mark.parametrize("exif", [b"not a tiff header", b"MM\0*", b"MM\0*\0\0\0\x08\0\x09\x01"])
+def test_damaged_exif_does_not_spoil_sound_pixels(tmp_path, clean, ending, exif):
+    clean.save(tmp_path / f"a.{ending}", exif=b"Exif\0\0" + exif, quality=95)
+    assert distance(tmp_path / f"a.{ending}", clean) < 3
+
+
+P3_RED, RED = (202, 54, 44), (220, 30, 30)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [
+        *(("a.png", mode) for mode in ("RGB", "RGBA", "P")),
+        *((f"a.{ending}", "RGB") for ending in ("jpg", "webp", "tiff", "heic", "avif")),
+    ],
+)
+def test_a_colour_profile_is_applied(tmp_path, clean, name, mode):
+    picture = Image.new("RGB", (64, 64), P3_RED).convert(mode, palette=Image.Palette.ADAPTIVE)
+    options = {} if name == "a.tiff" else {"quality": 100}
+    picture.save(tmp_path / name, icc_profile=display_p3(), **options)
+    assert distance(tmp_path / name, Image.new("RGB", (64, 64), RED)) <= 2
+
+
+def test_a_heic_file_may_only_name_display_p3(tmp_path, clean):
+    picture = Image.new("RGB", (64, 64), P3_RED)
+    picture.save(tmp_path / "a.heic", quality=100, color_primaries=12, transfer_characteristics=13)
+    assert distance(tmp_path / "a.heic", Image.new("RGB", (64, 64), RED)) <= 2
+
+
+def linear_grey():
+    """A profile whose levels are proportional to light."""
+    profile = bytearray(display_p3().replace(b"RGB ", b"GRAY", 1).replace(b"rTRC", b"kTRC"))
+    (start,) = struct.unpack_from(">I", profile, profile.index(b"kTRC") + 4)
+    profile[start : start + 12] = b"curv" + bytes(8)
+    return bytes(profile)
+
+
+@pytest.mark.parametrize(("mode", "level"), [("L", 55), ("LA", (55, 255)), ("I;16", 55 * 257)])
+def test_the_profile_of_a_grey_picture_is_applied(tmp_path, mode, level):
+    Image.new(mode, (8, 8), level).save(tmp_path / "a.png", icc_profile=linear_grey())
+    assert distance(tmp_path / "a.png", Image.new("L", (8, 8), 128)) <= 1
+
+
+@pytest.mark.parametrize(
+    "profile",
+    [
+        ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(),
+        display_p3()[:200],
+        linear_grey(),
+    ],
+    ids=["sRGB", "damaged", "of another colour space"],
+)
+def test_a_profile_that_says_nothing_changes_no_pixel(tmp_path, clean, profile):
+    clean.save(tmp_path / "a.png", icc_profile=profile)
+    assert distance(tmp_path / "a.png", clean) == 0
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "I;16"])
+def test_a_large_picture_is_reduced_and_looks_the_same(tmp_path, clean, mode, monkeypatch):
+    exif, large = Image.Exif(), clean.resize((1501, 1001))
+    exif[ORIENTATION] = 6
+    deep = Image.fromarray(np.asarray(large.convert("L"), np.uint16) * 257)
+    picture = deep if mode == "I;16" else large.convert(mode)
+    picture.save(tmp_path / "a.png", exif=exif, icc_profile=display_p3(), compress_level=1)
+    whole = Image.fromarray(read_square(tmp_path / "a.png", 32))
+    monkeypatch.setattr(pictures, "_LARGE", 1_000_000)
+    assert decode(tmp_path / "a.png").size == (501, 751)
+    assert decode(tmp_path / "a.png", whole=True).size == (1001, 1501)
+    assert distance(tmp_path / "a.png", whole) < 1
+
+
+PEAK_OF_READING = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from diptych.pictures import read_square
+list(ThreadPoolExecutor(3).map(read_square, [sys.argv[1]] * 3, [64] * 3))
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_large_pictures_take_the_memory_of_one_copy(tmp_path):
+    Image.new("RGBA", (7000, 7000), "red").save(tmp_path / "a.png", compress_level=1)
+    peak = subprocess.check_output([sys.executable, "-c", PEAK_OF_READING, tmp_path / "a.png"])
+    assert 1024 * int(peak) < 2 * 4 * 7000**2
+
+
+def test_formats_whose_decoders_hold_copies_have_lower_limits(tmp_path, clean, monkeypatch):
+    monkeypatch.setattr(pictures, "PICTURE_PIXELS", 9_000)
+    clean.save(tmp_path / "baseline.jpg")
+    assert decode(tmp_path / "baseline.jpg").size == clean.size
+    for name, words in [("a.jpg", "3,000 pixels for progressive"), ("a.tif", "4,500 pixels for")]:
+        clean.save(tmp_path / name, progressive=True)
+        with pytest.raises(DataError, match=words):
+            decode(tmp_path / name)
+
+
 def test_the_whole_centre_square_is_taken_and_its_own_size_is_untouched(clean):
     pixels = read_square(clean, 64)
     assert np.array_equal(pixels, np.asarray(clean)[:, 16:80])
@@ -130,8 +240,9 @@ def half_a_jpeg():
         (half_a_jpeg(), "damaged"),
         (header_only(20_000, 20_000), "250,000,000 pixels"),
         (header_only(100_000, 100_000), "250,000,000 pixels"),
+        (header_only(1, 200_000_000), "1,000,000 pixels on a side"),
     ],
-    ids=["missing", "empty", "html", "postscript", "cut", "large", "vast"],
+    ids=["missing", "empty", "html", "postscript", "cut", "large", "vast", "thin"],
 )
 def test_bad_files_are_named_with_the_cause(tmp_path, content, cause):
     if content is not None:

@@ -108,10 +108,13 @@ def test_a_change_that_keeps_size_and_time_is_noticed_and_the_stale_cache_goes(f
 
 
 @pytest.mark.parametrize("ending", ["json", "pixels"])
-def test_a_damaged_cache_is_made_again(folder, own_cache, ending):
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:20], lambda b: bytes(len(b)), lambda b: b[:-9] + b"7" * 6 + b[-3:]]
+)
+def test_a_damaged_cache_is_made_again(folder, own_cache, ending, damage):
     before = prepared(folder).pictures.copy()
     path = next(own_cache.rglob(f"*.{ending}"))
-    path.write_bytes(path.read_bytes()[:20])
+    path.write_bytes(damage(path.read_bytes()))
     assert np.array_equal(prepared(folder).pictures, before)
 
 

@@ -10,10 +10,13 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from support import TINY_FLAGS, contents, start, train_tiny
 
+import diptych
 from diptych import ModelError, RunError
 from diptych.training.learner import Learner
 
@@ -66,7 +69,7 @@ def at_step(monkeypatch, number, action):
     [
         ("run.json", 1, "Training on"),
         ("state.safetensors", 4, "Resuming at step 2"),
-        ("model.safetensors", 2, "Resuming at step 1"),
+        ("model.safetensors", 2, "Resuming at step 2"),
     ],
 )
 def test_a_kill_in_the_middle_of_a_write(run, folder, tmp_path, name, write, resumed, capsys):
@@ -117,6 +120,46 @@ def test_a_full_disk(cli, run, folder, tmp_path, monkeypatch, name):
     assert status == 1
     assert f"{name}: No space left on device. Free some space" in err
     assert_resumes_exactly(folder, tmp_path, run)
+
+
+@pytest.mark.parametrize(
+    ("name", "step"), [("state.safetensors", 12), ("model.safetensors", 14), ("config.json", 14)]
+)
+def test_a_failed_extension_leaves_no_model_ahead(run, folder, tmp_path, monkeypatch, name, step):
+    out, write = shutil.copytree(run, tmp_path / "run"), Path.write_bytes
+
+    def write_bytes(path, content):
+        if name in path.name:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(path, content)
+
+    monkeypatch.setattr("diptych.training.validation.Validation.score", lambda *_: -1.0)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(Path, "write_bytes", write_bytes)
+        train_tiny(folder, out, steps=14)
+    assert [diptych.load(out / part).record.steps for part in ("model", "best")] == [12, 12]
+
+    model, stored = train_tiny(folder, out), load_file(out / "checkpoint" / "state.safetensors")
+    assert model.record.steps == diptych.load(out / "best").record.steps == step
+    for key, tensor in model.networks.state_dict().items():
+        assert torch.equal(tensor, stored[f"averaged.{key}"])
+
+
+def no_memory_on_mps(*_):
+    raise RuntimeError("MPS backend out of memory (MPS allocated: 9.01 GB, max allowed: 9.07 GB).")
+
+
+@pytest.mark.parametrize(
+    "exhaust",
+    [lambda *_: torch.empty(2**58), lambda *_: np.empty(2**58), no_memory_on_mps],
+    ids=["torch", "numpy", "mps"],
+)
+def test_running_out_of_memory_is_explained(cli, run, folder, tmp_path, monkeypatch, exhaust):
+    monkeypatch.setattr("diptych.networks.fast.FastNetworks.decode", exhaust)
+    status, _, err = cli(*command(folder, tmp_path / "run"))
+    assert (status, "run out of memory" in err, "train.batch" in err) == (1, True, True)
+    status, _, err = cli("generate", "red", "--model", run, "--out", tmp_path / "a.png")
+    assert (status, "Memory has run out" in err) == (1, True)
 
 
 def test_a_loss_that_is_not_finite_spares_the_checkpoint(run, folder, tmp_path, monkeypatch):

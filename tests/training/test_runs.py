@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from support import contents, same, train_tiny, write_folder
+from support import contents, same, train_narrow, train_tiny, write_folder
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import diptych
@@ -37,6 +37,32 @@ def test_the_same_command_changes_nothing_and_a_larger_budget_extends(run, folde
         assert train_tiny(moved, out, **budget).record.steps == 12
         assert contents(out) == contents(run)
     assert train_tiny(moved, out, steps=14).record.steps == 14
+
+
+def test_a_resumed_run_keeps_all_that_the_command_leaves_out(cli, run, tmp_path):
+    data = write_folder(tmp_path / "data", 4)
+    rows = "".join(f"{number:04d}.png,red,blue\n" for number in range(4))
+    (data / "metadata.csv").write_text(f"file_name,text,caption\n{rows}")
+    columns = {"data.caption_column": "caption", "train.precision": "float32"}
+    firsts = {
+        "small": train_tiny(data, tmp_path / "small", columns, size=32, seed=3, steps=1),
+        "hdgan": train_narrow(data, tmp_path / "hdgan", "hdgan", columns, steps=1),
+        "from": train_tiny(data, tmp_path / "from", columns, start_from=run, steps=1),
+    }
+    for name, first in firsts.items():
+        assert cli("train", data, "--out", tmp_path / name, "--steps", 2, "--device=cpu")[0] == 0
+        resumed = diptych.load(tmp_path / name)
+        assert (resumed.config, resumed.record.steps) == (first.config, 2)
+    assert "--from run/model" in resumed.record.command
+
+
+def test_a_run_takes_no_default_for_a_setting_that_its_file_lacks(run, folder, tmp_path):
+    out = shutil.copytree(run, tmp_path / "run")
+    manifest = json.loads((out / "run.json").read_text())
+    del manifest["settings"]["loss"]["leak"]
+    (out / "run.json").write_text(json.dumps(manifest))
+    with pytest.raises(RunError, match=r"loss\.leak is missing"):
+        train_tiny(folder, out, steps=20)
 
 
 def test_epochs_count_pictures(folder, tmp_path):

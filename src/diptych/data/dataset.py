@@ -58,6 +58,9 @@ class Dataset:
     examples: tuple[Example, ...] = field(repr=False)
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
 
+    file: str = ""
+    """The file within its folder, if that was given in place of the folder."""
+
     mirror: bool = False
     """Whether a mirrored picture is known to suit its captions as well."""
 

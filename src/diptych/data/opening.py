@@ -102,6 +102,7 @@ def open_dataset(
         format=reader.format,
         examples=tuple(with_held_out(examples)),
         skipped=tuple(skipped),
+        file=tree.chosen or "",
         mirror=reader.mirror and bool(credit),
         credit=credit,
         origin=f"{tree.root.resolve()} {tree.chosen} {options} {all_captioned}",

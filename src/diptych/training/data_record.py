@@ -41,7 +41,7 @@ def data_change(before: dict[str, Any], data: Prepared) -> str | None:
 def _is_read_anew(before: dict[str, Any], data: Prepared) -> bool:
     """Whether this is the set that `before` describes, as far as can be told when the rules of
     reading have changed in between, so that the fingerprints do not compare."""
-    if before["reading"] == READING or _reads_as_ever(data):
+    if before["reading"] == READING or _reads_as_ever(before, data):
         return False
     captions = {caption for example in data.examples for caption in example.captions}
     return (
@@ -51,11 +51,13 @@ def _is_read_anew(before: dict[str, Any], data: Prepared) -> bool:
     )
 
 
-def _reads_as_ever(data: Prepared) -> bool:
+def _reads_as_ever(before: dict[str, Any], data: Prepared) -> bool:
     """Built-in sets do, and so does one folder of plain pictures, each with its caption file."""
     if data.dataset.format != "sidecar":
         return data.dataset.format in ("garden", "mnist-cb")
-    return not data.skipped and all(
+    if data.skipped or len(data.examples) > before["pictures"]:
+        return False
+    return all(
         "/" not in e.name and isinstance(e.source, FileSource) and is_plain(e.source.path)
         for e in data.examples
     )

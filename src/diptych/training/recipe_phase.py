@@ -102,7 +102,7 @@ class RecipePhase(Phase):
             credit=dataset.credit,
             inherited_credits=inherited,
             command=training_command(
-                batches.config, dataset.name, budget, start.name if start else None
+                batches.config, dataset, budget, start.name if start else None
             ),
             pictures=len(batches.rows),
             steps=self.taken,
