@@ -23,6 +23,7 @@ from diptych.storage import write_bytes, write_json
 MANIFEST, _KIND = "diptych.json", "Diptych ONNX export"
 _GRAPHS = ("text_encoder", "picture_encoder", "style_sampler", "generator")
 _FILES = (*(f"{name}.onnx" for name in _GRAPHS), "tokenizer.json", MANIFEST)
+_OPSET = 20  # the exporter's own default changes between releases
 _ROWS = 2  # with one, the exporter would fix the batch size
 
 
@@ -121,6 +122,7 @@ def _export(graph: _Graph) -> bytes:
             input_names=list(graph.inputs),
             output_names=graph.outputs,
             dynamic_shapes={"inputs": tuple(axes)},
+            opset_version=_OPSET,
             dynamo=True,
             verbose=False,
         )
