@@ -54,9 +54,9 @@ class Classifier(Extractor):
 
     @torch.no_grad()
     def logits(self, features: np.ndarray) -> np.ndarray:
-        return (
-            self.head(torch.tensor(features, dtype=torch.float32, device=self.device)).cpu().numpy()
-        )
+        rows = torch.tensor(features, dtype=torch.float32, device=self.device)
+        with true_float32(self.device):
+            return self.head(rows).cpu().numpy()
 
 
 class Inception(Classifier):
@@ -192,7 +192,8 @@ class CaptionReader:
             tokens = self._tokenizer.encode_batch(captions[start : start + self.batch])
             ids = torch.tensor([t.ids for t in tokens], device=self.device)
             mask = torch.tensor([t.attention_mask for t in tokens], device=self.device)
-            states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
+            with true_float32(self.device):
+                states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
             yield F.normalize((states * mask[..., None]).sum(1)).cpu().numpy()
 
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from diptych.config.fast import FastConfig
+from diptych.devices import skip_graph_check
 from diptych.networks.base import Codes
 from diptych.networks.fast import FastNetworks
 from diptych.networks.fast.critics import Critics, DetailCritic, LeakReader
@@ -62,14 +63,17 @@ class FastRecipe(Recipe):
         rates = config.train
         drawing, judging = rates.generator_rate, rates.discriminator_rate
         inferring, heads = rates.encoder_rate, [networks.content_encoder, networks.text_head]
+        critics = [self.critics, self.detail_critic]
         self.optimisers = {
             "critics": MuonAdam(
-                *groups([self.critics, self.detail_critic], (judging, 0.0), (judging, 0.0)),
+                *groups(critics, (judging, 0.0), (judging, 0.0), "discriminator"),
                 adam_group([self.leak_reader], judging, 0.0),
             ),
             "networks": MuonAdam(
-                *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5)),
-                *groups([networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5)),
+                *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5), "generator"),
+                *groups(
+                    [networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5), "encoder"
+                ),
                 adam_group(heads, inferring / 2, 0.5),
             ),
         }
@@ -94,6 +98,7 @@ class FastRecipe(Recipe):
         heads = MuonAdam(
             adam_group([networks.content_encoder, networks.text_head], _ALIGN_RATE, 0.9)
         )
+        skip_graph_check(heads)
         for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
             said = self._read(tokens[step % count], few)

@@ -74,11 +74,13 @@ class Keeper:
             raise self._diverged(f"The loss '{broken[0]}'")
         counts = {"pictures_seen": self.pictures_seen, "seconds": round(self.seconds, 2)}
         counts |= {} if self.learner.steps else {"text_step": self.learner.text_steps}
-        self.log.numbers(self.learner.steps, counts | {f"loss/{k}": v for k, v in means.items()})
+        losses = {f"loss/{name}": mean for name, mean in means.items()}
+        rates = {f"rate/{name}": rate for name, rate in self.learner.rates.items()}
+        self.log.numbers(self.learner.steps, counts | losses | rates)
 
     def check_finite(self) -> None:
         for part in (self.learner.recipe, self.learner.averaged):
-            if not all(tensor.isfinite().all() for tensor in part.state_dict().values()):
+            if not torch.stack([t.isfinite().all() for t in part.state_dict().values()]).all():
                 raise self._diverged("A weight")
 
     def checkpoint(self) -> None:

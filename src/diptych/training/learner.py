@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from diptych.config import Config
-from diptych.devices import has_bfloat16
+from diptych.devices import has_bfloat16, skip_graph_check
 from diptych.networks.base import Networks
 from diptych.networks.catalogue import build_networks
 from diptych.networks.char_cnn_rnn import CharCnnRnn
@@ -51,9 +51,13 @@ class Learner:
         text = networks.text
         self.lesson = TextLesson(text, batches) if isinstance(text, CharCnnRnn) else None
         self.optimisers = self.recipe.optimisers | (self.lesson.optimisers if self.lesson else {})
+        for optimiser in self.optimisers.values():
+            skip_graph_check(optimiser)
         frozen = {id(part): part for part in vars(networks).values() if hasattr(part, "identity")}
         self.averaged: Networks = copy.deepcopy(networks, frozen).eval().requires_grad_(False)
-        self._rates = [
+        self.rates: dict[str, float] = {}
+        """The last step's learning rates, of those parameter groups that have a name."""
+        self._full_rates = [
             (group, group["lr"])
             for optimiser in self.optimisers.values()
             for group in optimiser.param_groups
@@ -125,9 +129,10 @@ class Learner:
 
     def _learn(self, updates: Iterable[Update], factor: float) -> Terms:
         """Apply each update before the next is computed, with `factor` on the learning rates."""
-        for group, rate in self._rates:
+        for group, rate in self._full_rates:
             group["lr"] = rate * factor
         terms: Terms = {}
+        self.rates = {}
         with self._autocast():
             for update in updates:
                 with self._autocast(enabled=False):
@@ -146,6 +151,7 @@ class Learner:
         for optimiser in optimisers:
             optimiser.step()
             optimiser.zero_grad()
+            self.rates |= {g["name"]: g["lr"] for g in optimiser.param_groups if g.get("name")}
 
     @torch.no_grad()
     def _average(self, keep: float) -> None:
@@ -166,7 +172,7 @@ class Learner:
         devices = [] if self.device.type == "cpu" else [self.device]
         with torch.random.fork_rng(devices, device_type=self.device.type):
             seed = np.random.SeedSequence([self.config.seed, *stream]).generate_state(1)
-            torch.manual_seed(int(seed[0]))
+            (torch if devices else torch.default_generator).manual_seed(int(seed[0]))
             yield
 
 

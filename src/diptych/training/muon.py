@@ -48,12 +48,19 @@ class MuonAdam(torch.optim.Adam):
 
 
 def groups(
-    modules: Iterable[nn.Module], muon: tuple[float, float], adam: tuple[float, float]
+    modules: Iterable[nn.Module],
+    muon: tuple[float, float],
+    adam: tuple[float, float],
+    name: str = "",
 ) -> list[dict[str, Any]]:
-    """The matrices of `modules`, and their other weights, each with a (rate, momentum)."""
+    """The matrices of `modules`, and their other weights, each with a (rate, momentum).
+
+    The matrices' rate is logged under `name`.
+    """
     rest = adam_group(modules, *adam)
+    matrices = list(filter(_is_matrix, rest["params"]))
     return [
-        {"params": list(filter(_is_matrix, rest["params"])), "lr": muon[0], "momentum": muon[1]},
+        {"params": matrices, "lr": muon[0], "momentum": muon[1], "name": name},
         rest | {"params": [weight for weight in rest["params"] if not _is_matrix(weight)]},
     ]
 

@@ -38,7 +38,10 @@ class _Halving(Recipe):
     def _optimise(self, name: str, *modules: nn.Module) -> None:
         weights = [weight for module in modules for weight in module.parameters()]
         self.optimisers[name] = torch.optim.Adam(
-            weights, self.config.train.rate, betas=(0.5, 0.999), fused=True
+            [{"params": weights, "name": name}],
+            self.config.train.rate,
+            betas=(0.5, 0.999),
+            fused=True,
         )
 
 

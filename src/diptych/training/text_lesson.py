@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from diptych.data import Prepared
+from diptych.devices import upload
 from diptych.metrics.extractors import Gist
 from diptych.metrics.picture_sets import StoredPictures
 from diptych.metrics.similarity import ranking_loss
@@ -51,7 +52,8 @@ class TextLesson:
     def __init__(self, encoder: CharCnnRnn, batches: Batches) -> None:
         self.encoder, self.batches = encoder, batches
         self.syllabus = Syllabus(batches.data, batches.rows)
-        self.optimisers = {"text": torch.optim.RMSprop(encoder.parameters(), _RATE)}
+        group = {"params": encoder.parameters(), "name": "text"}
+        self.optimisers = {"text": torch.optim.RMSprop([group], _RATE)}
         self._features: Tensor | None = None
 
     def prepare(self) -> Tensor:
@@ -71,7 +73,8 @@ class TextLesson:
         """One step's update."""
         rows = self.syllabus.rows(random)
         said = self.encoder.embed(self.batches.one_text_each(rows, random))
-        seen = self.prepare()[np.searchsorted(self.batches.rows, rows)]
+        places = torch.from_numpy(np.searchsorted(self.batches.rows, rows))
+        seen = self.prepare()[upload(places, self.batches.device)]
         loss = joint_embedding(seen, said)
         yield Update({"text": loss}, {"joint_embedding": loss})
 
