@@ -92,7 +92,8 @@ class Engine:
         outputs = []
         for chunk in zip(*(rows.split(_ROWS) for rows in inputs), strict=True):
             count = len(chunk[0])
-            padded = (rows.to(self.device)[torch.arange(_ROWS) % count] for rows in chunk)
+            repeated = torch.arange(_ROWS, device=self.device) % count
+            padded = (rows.to(self.device)[repeated] for rows in chunk)
             with true_float32(self.device):
                 outputs.append(network(*padded)[:count].cpu())
         return torch.cat(outputs)

@@ -7,7 +7,12 @@ from torch import Tensor
 
 def to_tensor(pixels: np.ndarray, device: torch.device) -> Tensor:
     """(B, H, W, 3) uint8 to (B, 3, H, W) in [-1, 1], channels last in memory."""
-    return torch.tensor(pixels, device=device).permute(0, 3, 1, 2) / 127.5 - 1
+    return from_levels(torch.tensor(pixels, device=device))
+
+
+def from_levels(pixels: Tensor) -> Tensor:
+    """`to_tensor`, of pixels that are already on their device."""
+    return pixels.permute(0, 3, 1, 2) / 127.5 - 1
 
 
 def to_pixels(pictures: Tensor) -> np.ndarray:

@@ -28,9 +28,11 @@ def make_learner(folder, **settings):
 
 def test_an_epoch_shows_every_picture_once(folder, monkeypatch):
     batches = make_batches(folder)
-    monkeypatch.setattr(batches, "_load", lambda rows, random: rows)
+    monkeypatch.setattr(batches, "_pairs", lambda rows, random: (rows, []))
+    monkeypatch.setattr(batches, "_on_device", lambda rows: rows)
     count = len(batches.rows)
-    first, second = np.concatenate([batches[step] for step in range(count)]).reshape(-1, count)[:2]
+    shown = np.concatenate([batches[step].pictures for step in range(count)])
+    first, second = shown.reshape(-1, count)[:2]
     assert sorted(first) == sorted(second) == list(batches.rows)
     assert list(first) != list(second)
 

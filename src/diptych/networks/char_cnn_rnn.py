@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from diptych.config.paper import FULL_WIDTH
 from diptych.data.reed_format import ALPHABET, WIDTH
+from diptych.devices import upload
 from diptych.networks.tokens import NOT_PRETRAINED, Text, Tokens, require_strings, whole_texts
 
 LENGTH = 201
@@ -68,7 +69,7 @@ class CharCnnRnn(nn.Module):
 
     def embed(self, texts: Sequence[Text]) -> Tensor:
         """φ, as (B, 1024), with gradients."""
-        return self._embed(slots_of(require_strings(texts)).to(self.head.weight.device))
+        return self._embed(upload(slots_of(require_strings(texts)), self.head.weight.device))
 
     def _embed(self, slots: Tensor) -> Tensor:
         steps, _ = self.rnn(self.convolutions(one_hot(slots)).transpose(1, 2))

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from diptych.devices import upload
 from diptych.hub import fetch
 from diptych.networks.pretrained import damaged, identity, load_weights
 from diptych.networks.tokens import Text, Tokens, require_strings
@@ -69,10 +70,9 @@ class MiniLM:
         lengths = torch.tensor([len(row) for row in rows])
         mask = torch.arange(int(lengths.max())) < lengths[:, None]
         ids = torch.tensor([row + [0] * (mask.shape[1] - len(row)) for row in rows])
-        ids, mask = ids.to(self.device), mask.to(self.device)
         at_once = max(1, self._MOST_AT_ONCE // mask.shape[1])
         parts = map(self.read_ids, ids.split(at_once), mask.split(at_once), strict=True)
-        return Tokens(torch.cat([part.features for part in parts]), mask)
+        return Tokens(*map(torch.cat, zip(*parts, strict=True)))
 
     def batch_tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_str(self.tokenizer.to_str())
@@ -80,8 +80,10 @@ class MiniLM:
         return tokenizer
 
     def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
+        """Both are on the CPU, where counting the tokens does not wait for the device."""
         mask = mask.bool()
-        rows, columns = mask.nonzero().unbind(1)
+        ids, mask, filled = (upload(part, self.device) for part in (ids, mask, mask.nonzero()))
+        rows, columns = filled.unbind(1)
         places = rows * mask.shape[1] + columns
 
         def pad(packed: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from diptych.config import Config, TextConfig
 from diptych.config.common import EncoderName
 from diptych.data.dataset import Example
 from diptych.data.reed_format import WIDTH
+from diptych.devices import upload
 from diptych.errors import DataError, ModelError
 from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.networks.minilm import REPOS, MiniLM
@@ -118,7 +119,7 @@ class ReadyEmbeddings:
                     f"An embedding has shape {list(np.shape(text))}, but this model takes "
                     f"{self.width} finite numbers. Use the encoder that made those of its data."
                 )
-        return whole_texts(torch.as_tensor(np.array(texts, np.float32), device=self.device))
+        return whole_texts(upload(torch.from_numpy(np.array(texts, np.float32)), self.device))
 
     def batch_tokenizer(self) -> None:
         return None

@@ -14,13 +14,16 @@ from diptych.config.fast import FastConfig
 from diptych.config.paper import FamilyConfig
 from diptych.data import Prepared
 from diptych.data.sources import Frame
+from diptych.devices import upload
 from diptych.networks.text import texts_of
 from diptych.networks.tokens import Text
-from diptych.pixels import to_tensor
+from diptych.pixels import from_levels
+from diptych.training.ahead import Ahead
 from diptych.training.ranks import ALONE, Ranks
 from diptych.training.scarcity import scarcity, warped
 
 _ORDER, _STEP, _SAMPLE = range(3)  # separate streams of random numbers
+_STEPS_AHEAD = 2
 
 
 class Batch(NamedTuple):
@@ -52,7 +55,10 @@ def _order(seed: int, epoch: int, count: int) -> np.ndarray:
 
 
 class Batches:
-    """Augmented batches from some rows of a prepared set. Each rank gets its share of a step's."""
+    """Augmented batches from some rows of a prepared set. Each rank gets its share of a step's.
+
+    For a GPU, a thread crops the next steps' pictures. On the CPU it would only compete for cores.
+    """
 
     def __init__(
         self,
@@ -64,6 +70,7 @@ class Batches:
     ) -> None:
         self.ranks = ranks
         self.data, self.rows, self.config, self.device = data, rows, config, device
+        self._ahead = Ahead(0 if device.type == "cpu" else _STEPS_AHEAD)
         crop = config.train.crop if isinstance(config, FamilyConfig) else "random"
         self.centred = data.dataset.is_coco if crop == "auto" else crop == "centre"
         mirror = config.train.mirror
@@ -76,24 +83,38 @@ class Batches:
 
     def __getitem__(self, step: int) -> Batch:
         """The batch of a step. Every epoch goes once through all rows, in a new order."""
-        return self._load(*self._of_step(step))
+        crops, texts = self._ahead.get(self._pairs_of, step)
+        return Batch(self._on_device(crops), texts)
 
     def sample(self, count: int, index: int = 0) -> Batch:
         """The `index`-th fixed batch of `count` pictures from all over the set."""
         random = np.random.default_rng([self.config.seed, _SAMPLE, index])
-        return self._load(np.resize(random.permutation(self.rows), count), random)
+        crops, texts = self._pairs(np.resize(random.permutation(self.rows), count), random)
+        return Batch(self._on_device(crops), texts)
 
     def triplets(self, step: int, captions: int) -> Triplets:
         """The rows of a step as HDGAN takes them, each with up to so many different captions."""
-        rows, random = self._of_step(step)
-        pictures, wrong = (self._pictures(r, random) for r in (rows, self._others(rows, random)))
-        choices = map(self._texts, rows)
-        texts = [[c[k] for k in random.permutation(len(c))[:captions].tolist()] for c in choices]
-        return Triplets(pictures, wrong, texts)
+        crops, wrong, texts = self._ahead.get(self._triplets_of, step, captions)
+        return Triplets(self._on_device(crops), self._on_device(wrong), texts)
 
     def one_text_each(self, rows: np.ndarray, random: np.random.Generator) -> list[Text]:
         """A random caption of each row."""
         return [choice[int(random.integers(len(choice)))] for choice in map(self._texts, rows)]
+
+    def _on_device(self, crops: np.ndarray) -> Tensor:
+        return from_levels(upload(torch.from_numpy(crops), self.device))
+
+    def _pairs_of(self, step: int) -> tuple[np.ndarray, list[Text]]:
+        return self._pairs(*self._of_step(step))
+
+    def _triplets_of(
+        self, step: int, captions: int
+    ) -> tuple[np.ndarray, np.ndarray, list[list[Text]]]:
+        rows, random = self._of_step(step)
+        crops, wrong = (self._crops(r, random) for r in (rows, self._others(rows, random)))
+        choices = map(self._texts, rows)
+        texts = [[c[k] for k in random.permutation(len(c))[:captions].tolist()] for c in choices]
+        return crops, wrong, texts
 
     def _of_step(self, step: int) -> tuple[np.ndarray, np.random.Generator]:
         seed, batch, count = self.config.seed, self.config.train.batch, len(self.rows)
@@ -122,13 +143,14 @@ class Batches:
     def _texts(self, row: int) -> Sequence[Text]:
         return texts_of(self.data.examples[row], self.config.text)
 
-    def _load(self, rows: np.ndarray, random: np.random.Generator) -> Batch:
+    def _pairs(
+        self, rows: np.ndarray, random: np.random.Generator
+    ) -> tuple[np.ndarray, list[Text]]:
         # Most are cropped. A quarter keep the whole square, which is how style pictures arrive.
-        pictures = self._pictures(rows, random, whole=len(rows) // 4)
-        return Batch(pictures, self.one_text_each(rows, random))
+        return self._crops(rows, random, whole=len(rows) // 4), self.one_text_each(rows, random)
 
-    def _pictures(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> Tensor:
-        """Crops. Of every fourth, the first `whole` are their whole squares, shrunk. In a small
+    def _crops(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> np.ndarray:
+        """As uint8. Of every fourth, the first `whole` are their whole squares, shrunk. In a small
         set, up to every second one is warped."""
         squares, size = self.data.pictures[rows], self.config.size
         corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
@@ -146,4 +168,4 @@ class Batches:
         if self.mirror:
             flipped = random.random(len(rows)) < 0.5
             crops[flipped] = crops[flipped, :, ::-1]
-        return to_tensor(crops, self.device)
+        return crops

@@ -40,7 +40,7 @@ class StylePrior(nn.Module):
         partners = styles[torch.cdist(styles, styles).topk(2, largest=False).indices[:, 1]]
         # Blending shortens a code, which would draw a washed-out picture.
         blends = F.normalize(styles.lerp(partners, _PARTNER_SHARE)) * styles.norm(dim=1)[:, None]
-        self.styles.copy_(blends[torch.arange(KEPT) % len(styles)])
+        self.styles.copy_(blends[torch.arange(KEPT, device=styles.device) % len(styles)])
 
     def _most_usual_near(self, styles: Tensor) -> Tensor:
         """Of each style's neighbours, the one that is most like its own neighbours."""
