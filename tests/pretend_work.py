@@ -1,0 +1,127 @@
+"""What `test_pretend_device.py` has done in the process that has the pretend device."""
+
+import threading
+import time
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from pretend_device import CPU, NAME, waits
+
+from diptych.data import open_dataset, prepare
+from diptych.metrics import extractors
+from diptych.model_folder import find_model, read_model
+from diptych.networks.text import ReadyEmbeddings
+from diptych.pipeline import Model
+from diptych.settings import make_config
+from diptych.training.batches import Batches
+from diptych.training.keeper import Keeper
+from diptych.training.learner import Learner
+from diptych.training.run_folder import RunFolder
+
+
+def _batches(folder, settings, device=NAME):
+    config = make_config(settings)
+    data = prepare(open_dataset(folder), config.size)
+    return Batches(data, data.rows("train"), config, torch.device(device))
+
+
+def _learner(folder, settings):
+    batches = _batches(folder, settings)
+    return Learner(batches.config, batches, batches.device)
+
+
+def _step(learner):
+    return (learner.text_step() if learner.lesson else {}) | learner.step(0.5)
+
+
+def train(folder, settings, out):
+    """The waits of two steps, one of them just after resuming, and the names of the tensors that
+    then differ from an unbroken run's."""
+    unbroken, resumed = _learner(folder, settings), _learner(folder, settings)
+    keeper = Keeper(RunFolder(out), unbroken, time.monotonic())
+    if unbroken.lesson:
+        unbroken.lesson.prepare()
+        resumed.lesson.prepare()
+    unbroken.start()
+    waits.clear()
+    keeper.note(_step(unbroken), 1)
+    in_steps = list(waits)
+    keeper.checkpoint()
+    Keeper(RunFolder(out), resumed, time.monotonic())
+    waits.clear()
+    _step(resumed)
+    in_steps += waits
+    _step(unbroken)
+    mine, theirs = resumed.tensors(), unbroken.tensors()
+    differing = [name for name in theirs if not mine[name].cpu().equal(theirs[name].cpu())]
+    model = Model(resumed.settled(4), resumed.config)
+    model.generate("red", style=() if model.lacks("style") else next(folder.glob("*.png")))
+    return in_steps, differing
+
+
+def batches(folder, settings, steps):
+    """On the device and then the CPU: the batches, and whether the main thread cropped them."""
+    results, crop = [], Batches._crops
+    for device in (NAME, CPU):
+        source, threads = _batches(folder, settings, device), set()
+
+        def watched(*arguments, threads=threads, **options):
+            threads.add(threading.current_thread() is threading.main_thread())
+            return crop(*arguments, **options)
+
+        source._crops = watched.__get__(source)
+        made = [source[s] for s in steps] + [source.triplets(s, 2) for s in steps]
+        made = [([p.cpu().numpy().tobytes() for p in batch[:-1]], batch.texts) for batch in made]
+        results.append((made, threads))
+    return results
+
+
+def draw(photo):
+    """Pictures of `flowers` from every kind of input, on the device and then the CPU."""
+    results = []
+    for device in (torch.device(NAME), CPU):
+        model = Model(*read_model(find_model("flowers"), device)[:2])
+        pictures = model.generate("a red flower", n=2, variety=0.5) + model.reconstruct(photo)
+        results.append((model.device.type, np.array(pictures, int)))
+    return results
+
+
+def place(folder, settings):
+    learner = _learner(folder, settings)
+    return len(Model(learner.averaged, learner.config).generate("red", place=(0.3, 0.3, 0.4)))
+
+
+def extract(name, given):
+    """Its features on the device and then the CPU."""
+    results = []
+    for device in (torch.device(NAME), CPU):
+        extractor = getattr(extractors, name)(device)
+        features = np.stack(list(extractor(given)))
+        is_classifier = isinstance(extractor, extractors.Classifier)
+        results.append(extractor.logits(features) if is_classifier else features)
+    return results
+
+
+def step_with(target, replacement, folder, settings):
+    """The waits of a step, with `upload` in the module `target` replaced by one of these."""
+    stand_ins = {"nothing": lambda tensor, device: tensor, "to": torch.Tensor.to}
+    learner = _learner(folder, settings)
+    waits.clear()
+    with patch(f"diptych.{target}.upload", stand_ins[replacement]):
+        learner.step(0)
+    return list(waits)
+
+
+def read_embeddings():
+    """Where ready embeddings end up, and the waits on their way."""
+    waits.clear()
+    tokens = ReadyEmbeddings(torch.device(NAME))([np.ones(ReadyEmbeddings.width)])
+    return {part.device.type for part in tokens}, list(waits)
+
+
+def waits_of(expression):
+    x = torch.ones(3, device=NAME)
+    waits.clear()
+    eval(expression, {"x": x, "torch": torch})
+    return len(waits)
