@@ -103,4 +103,5 @@ def test_a_strangers_files_are_not_replaced(cli, tmp_path):
     status, _, error = cli("export", "--onnx", tmp_path)
     assert status == 2
     assert "is not Diptych's" in error
+    assert "--force" in error
     assert (tmp_path / "tokenizer.json").read_text() == "mine"

@@ -46,6 +46,9 @@ def test_forms_of_one_file_agree(tmp_path, form):
         ("size = 32\nSize = 64", "size is given twice"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("train.batch = true", "whole number"),
+        ("seed = 1\nsize =\xa032", "line 2, column 7, has a no-break space"),
+        ("\u200bsize = 32", "zero width space"),
+        ("recipe = “fast”", "left double quotation mark"),
         ("train = 3", "no setting 'train'"),
     ],
 )

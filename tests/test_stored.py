@@ -1,5 +1,6 @@
 """What was stored in each released format still opens, whole. Never change `tests/stored/`."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -8,17 +9,31 @@ import pytest
 from PIL import Image
 
 import diptych
+from diptych import ModelError, RunError
+from diptych.colour import display_p3
+from diptych.config import RECIPES
 from diptych.formats import FORMAT_VERSION
+from diptych.settings import flatten, settings_of
+
+STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def stored(request, tmp_path):
-    source = Path(__file__).parent / "stored" / str(request.param)
-    return shutil.copytree(source, tmp_path / "stored")
+    return shutil.copytree(STORED / str(request.param), tmp_path / "stored")
+
+
+@pytest.fixture
+def first(tmp_path):
+    return shutil.copytree(STORED / "1", tmp_path / "stored")
 
 
 def assert_alike(picture, path):
     np.testing.assert_allclose(np.array(picture, int), np.array(Image.open(path), int), atol=2)
+
+
+def resume(stored, steps=4):
+    return diptych.train(stored / "pictures", stored / "run", steps=steps, device="cpu")
 
 
 def test_a_model_draws_what_it_drew(stored):
@@ -33,8 +48,60 @@ def test_codes_draw_what_they_drew(stored):
     assert_alike(second, stored / "decoded.png")
 
 
-def test_a_run_goes_on(stored, capsys):
-    model = diptych.train(stored / "pictures", stored / "run", steps=5, size=32, device="cpu")
+def test_the_codes_and_the_seeds_of_flowers_draw_what_they_drew(flowers):
+    (decoded,) = flowers.decode(*flowers.load_codes(STORED / "flowers" / "codes.safetensors"))
+    assert_alike(decoded, STORED / "flowers" / "decoded.png")
+    assert_alike(flowers.generate("a red flower", seed=1)[0], STORED / "flowers" / "generated.png")
+
+
+def test_a_run_goes_on_with_its_own_settings(stored, capsys):
+    settings = flatten(json.loads((stored / "run" / "run.json").read_text())["settings"])
+    model = resume(stored, steps=5)
     assert "Resuming at step 3" in capsys.readouterr().err
     assert model.record.steps == 5
-    assert (model.config.text.layers, model.config.train.augment) == (2, "never")
+    assert settings_of(model.config) == {"train.augment": "never"} | settings
+
+
+def test_no_default_of_today_reaches_what_was_stored(stored, monkeypatch):
+    before, usual = diptych.load(stored / "run").config, RECIPES["fast"]()
+    for section in (usual.text, usual.networks, usual.loss, usual.train):
+        defaults = type(section).__init__.__kwdefaults__
+        for name in defaults:
+            monkeypatch.setitem(defaults, name, "another default")
+    assert diptych.load(stored / "run").config == resume(stored, steps=3).config == before
+
+
+def test_a_model_of_version_1_notices_another_tokenizer(first, monkeypatch):
+    monkeypatch.setattr("diptych.networks.minilm.file_digest", lambda path: "0" * 64)
+    with pytest.raises(ModelError, match="fingerprint of the frozen text"):
+        diptych.load(first / "run")
+
+
+def test_a_model_of_version_1_that_started_from_flowers_regains_its_terms(first, flowers):
+    path = first / "run" / "model" / "config.json"
+    path.write_text(path.read_text().replace("--out RUN", "--out RUN --from flowers"))
+    assert diptych.load(path).record.inherited_credits == [flowers.record.credit]
+
+
+def test_a_run_of_version_1_goes_on_with_pictures_whose_profile_it_ignored(first, capsys):
+    path = first / "pictures" / "0001.png"
+    Image.open(path).copy().save(path, icc_profile=display_p3())
+    assert resume(first).record.steps == 4
+    assert "read colours, captions or splits differently" in capsys.readouterr().err
+    path.with_suffix(".txt").write_text("a weed")
+    with pytest.raises(RunError, match="captions or its split have changed"):
+        resume(first, steps=5)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data: (data / "0003.txt").write_text("a weed"),
+        lambda data: shutil.copy(data / "0001.png", data / "0003.png"),
+        lambda data: (data / "0003.png").write_text("no picture"),
+    ],
+)
+def test_a_run_refuses_other_data(stored, change):
+    change(stored / "pictures")
+    with pytest.raises(RunError, match="not what the run started on"):
+        resume(stored)

@@ -91,6 +91,15 @@ def test_a_cut_connection_is_taken_up_again(server, tmp_path, faults, starts):
     assert server.starts == starts
 
 
+def test_unpacking_replaces_a_file_of_the_users_only_by_force(server, tmp_path):
+    (tmp_path / "jpg").mkdir()
+    (tmp_path / "jpg/a.jpg").write_text("mine")
+    with pytest.raises(UsageError, match=r"a\.jpg exists.*--force"):
+        download("oxford102", tmp_path)
+    assert [path.read_text() for path in (tmp_path / "jpg").iterdir()] == ["mine"]
+    assert (download("oxford102", tmp_path, force=True) / "jpg/a.jpg").read_bytes() == CONTENT
+
+
 def test_the_next_command_resumes(server, tmp_path):
     server.faults += ["cut", "403"]
     with pytest.raises(DataError, match="is kept"):

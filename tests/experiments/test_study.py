@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 from support import contents
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import diptych
 from diptych import RunError
@@ -97,7 +98,17 @@ def test_a_finished_study_only_redraws_and_shows_photos_unless_told_not_to(cli, 
     before, after = contents(study[0]), contents(folder)
     changed = {name for name in before if before[name] != after[name]}
     sheets = {name for name in before if name.startswith("figures/fig") and "09" not in name}
-    assert changed == sheets | {"report.html"}
+    assert changed == sheets | {"report.html", "study.json"}
+
+
+def test_hidden_photos_are_in_no_preview_not_even_an_earlier_commands(study):
+    before, after = study[0] / "runs/hdgan-seed0", study[0] / "runs/l1-seed0"
+    board = EventAccumulator(str(before / "tensorboard")).Reload().Tags()
+    assert (board["images"], list(before.glob("previews/*"))) == ([], [])
+    assert "loss/t2i" in board["scalars"]
+    previews = list(map(Image.open, after.glob("previews/*")))
+    assert previews
+    assert all(preview.height < 7 * 128 for preview in previews)  # six rows, and none above them
 
 
 def test_another_study_or_a_strangers_folder_is_left_alone(study, folder):

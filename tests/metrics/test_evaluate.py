@@ -96,6 +96,17 @@ def test_real_features_are_cached_until_a_picture_changes(quick, model, tmp_path
     assert seen == [25, 10, 25]
 
 
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-5], lambda b: b[: len(b) // 3], lambda b: bytes(len(b))]
+)
+def test_damaged_features_are_worked_out_again(quick, model, folder, tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("DIPTYCH_CACHE", str(tmp_path))
+    before = diptych.evaluate(folder, model, metrics="kid", samples=10, split="all")
+    (path,) = tmp_path.glob("features/*.f32")
+    path.write_bytes(damage(path.read_bytes()))
+    assert diptych.evaluate(folder, model, metrics="kid", samples=10, split="all") == before
+
+
 def test_copies_are_caught_even_shifted_and_mirrored(quick, tmp_path):
     write_folder(tmp_path / "data" / "train", 40)
     write_folder(tmp_path / "data" / "test", 30, start=100)
@@ -111,7 +122,7 @@ def test_copies_are_caught_even_shifted_and_mirrored(quick, tmp_path):
     assert new < 0.3 < 0.9 < copies
 
 
-def test_text_match_tells_right_captions_from_wrong_ones(quick, tmp_path, monkeypatch):
+def test_text_match_tells_right_captions_from_wrong_ones(quick, cache, tmp_path, monkeypatch):
     monkeypatch.setattr(similarity, "_STEPS", 600)
     monkeypatch.setattr(similarity, "_RATE", 5e-3)
     colours = {"red": (200, 0, 0), "green": (0, 200, 0), "blue": (0, 0, 200), "black": (0, 0, 0)}
@@ -126,6 +137,10 @@ def test_text_match_tells_right_captions_from_wrong_ones(quick, tmp_path, monkey
     assert (found["retrieval"], found["retrieval_real"]) == (0, 1)
     assert found["similarity"] + 0.15 < found["similarity_real"]
     assert "mpnet" in found.protocol["distance_model"]["caption_features"]
+
+    for path in cache.glob("distance-models/*"):
+        path.write_bytes(path.read_bytes()[:-99] + bytes(99))
+    assert diptych.evaluate(tmp_path / "data", **options) == found
 
     monkeypatch.setattr(similarity, "fit_distance_model", None)
     assert diptych.evaluate(tmp_path / "data", **options) == found

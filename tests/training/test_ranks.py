@@ -116,6 +116,12 @@ def test_a_stopped_run_resumes_exactly_and_then_with_another_number_of_ranks(fol
     assert train_tiny(folder, broken, steps=42).record.pictures_seen == 42 * TINY["train.batch"]
 
 
+def test_all_ranks_resume_with_the_settings_that_the_command_leaves_out(folder, tmp_path):
+    train_tiny(folder, tmp_path, size=32, steps=1)
+    out, errors = command(folder, tmp_path, "--steps", 2, "--json").communicate(timeout=200)
+    assert json.loads(out).get("steps") == 2, errors
+
+
 def test_ranks_with_different_copies_of_the_data_are_refused(tmp_path):
     for rank in range(2):
         write_folder(tmp_path / f"copy{rank}", 8, start=rank)

@@ -51,3 +51,10 @@ def test_the_papers_recipes_are_never_augmented(folder):
 def test_alignment_softens(softness, sharpness, weight):
     expected = weight * np.log(1 + 3 * np.exp(-sharpness))
     assert alignment(torch.eye(4), torch.eye(4), softness) == pytest.approx(expected, abs=1e-6)
+
+
+def test_warping_ignores_the_precision_of_training():
+    squares = np.random.default_rng(0).integers(256, size=(2, 76, 76, 3), dtype=np.uint8)
+    exact = warped(squares, 64, np.random.default_rng(1))
+    with torch.autocast("cpu", torch.bfloat16):
+        assert np.array_equal(warped(squares, 64, np.random.default_rng(1)), exact)

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from diptych.devices import skip_graph_check
 from diptych.pixels import to_tensor
 from diptych.progress import track
 
@@ -51,6 +52,7 @@ def train_judge(pixels: np.ndarray, truth: np.ndarray) -> Judge:
         torch.default_generator.manual_seed(0)
         judge = Judge((truth.max(0) + 1).tolist())
         adam = torch.optim.AdamW(judge.parameters(), fused=True)
+        skip_graph_check(adam)
         schedule = torch.optim.lr_scheduler.OneCycleLR(adam, _RATE, total_steps=_STEPS)
         for _ in track(range(_STEPS), "Training the judge"):
             rows = torch.randint(len(pictures), (_BATCH,))

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from diptych.data import Prepared
 from diptych.data.splits import shuffled
+from diptych.devices import skip_graph_check
 from diptych.errors import ModelError
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Extractor
@@ -46,6 +47,7 @@ def fit_distance_model(pictures: Tensor, captions: Tensor, owned: Tensor) -> dic
     adam = torch.optim.Adam(
         [w.requires_grad_() for w in weights.values()], _RATE, betas=(0.5, 0.999), fused=True
     )
+    skip_graph_check(adam)
     halving = torch.optim.lr_scheduler.StepLR(adam, _STEPS // 5, 0.5)
     with torch.enable_grad():
         for _ in track(range(_STEPS), "Fitting the distance model"):

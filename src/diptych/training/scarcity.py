@@ -19,6 +19,7 @@ def scarcity(count: int) -> float:
     return min(max(math.log(_PLENTY / count, _PLENTY / _FEW), 0.0), 1.0)
 
 
+@torch.autocast("cpu", enabled=False)  # bfloat16 would round the grid by parts of a pixel
 def warped(squares: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
     """A turned and zoomed `size` px view from within each of the uint8 (N, side, side, 3)."""
     count = len(squares)
