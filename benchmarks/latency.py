@@ -31,7 +31,7 @@ def time_actions(folder):
         actions = {
             ("Create", "type"): lambda k: visit.field("Prompt").fill(f"{k} red flowers"),
             ("Create", "roll"): lambda k: visit.button("Roll").click(),
-            ("Create", "choose"): lambda k: visit.thumbnail(1 + k % 7).click(),
+            ("Create", "choose"): lambda k: visit.thumbnails.nth(1 + k % 7).click(),
             ("Create", "use as content"): lambda k: visit.button("Use as content").click(),
             ("Create", "upload 12 MP"): lambda k: visit.upload(photos[k]),
             ("Place", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.8 * (k % 2)),
@@ -42,8 +42,6 @@ def time_actions(folder):
             visit.open_tab(tab)
             taken = []
             for repeat in range(REPEATS):
-                if name.startswith("upload"):
-                    visit.empty_slot()
                 visit.page.wait_for_timeout(500)
                 visit.page.evaluate(WATCH)
                 action(repeat)

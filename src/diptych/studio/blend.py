@@ -2,75 +2,85 @@
 
 import shlex
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 import numpy as np
 
+from diptych.errors import UsageError
 from diptych.outputs import BLEND_FRAME_SECONDS, save_animation
-from diptych.studio.tab import Tab, Updates, picture_slot, redrawing
+from diptych.studio import markup
+from diptych.studio.tab import Drawing, State, Tab, Updates, command_box, downloads
 
 _FRAMES = 16
+_ENDS = {"source": "From", "target": "To"}
 
 
 @dataclass(frozen=True)
-class Blend:
-    source: Path
-    target: Path
+class Blend(State):
+    source: bytes | None
+    target: bytes | None
     content: float = 0.5
     style: float = 0.5
 
 
 class BlendTab(Tab[Blend]):
-    title = "Blend"
+    title, state_type = "Blend", Blend
 
     def lay_out(self) -> list[Any]:
-        shown: Any = {"interactive": False, "height": 280, "elem_classes": "filled"}
-        with gr.Row():
-            with gr.Column(scale=2):
-                with gr.Row():
-                    self.slots = {"source": picture_slot("From"), "target": picture_slot("To")}
-                self.sliders = {
-                    code: gr.Slider(0, 1, 0.5, step=0.01, label=code.title())
-                    for code in ("content", "style")
-                }
-            with gr.Column(scale=3):
-                with gr.Row():
-                    self.result = gr.Image(label="Blend", buttons=["download"], **shown)
-                    self.animation = gr.Image(label="All the way", buttons=[], **shown)
-                self.command, self.files = redrawing("the GIF")
-        return [*self.slots.values(), self.result, self.animation, self.command, self.files]
-
-    def connect(self) -> None:
-        def setting(name: str, read: Any) -> Any:
-            return lambda blend, value: replace(blend, **{name: read(value)})
-
-        for end, slot in self.slots.items():
-            square = setting(end, lambda upload: self.desk.square(upload["path"], "blend"))
-            self.on(slot.upload, square, slot)
-        for code, slider in self.sliders.items():
-            self.on(slider.change, setting(code, float), slider)
+        with gr.Column(elem_classes="left"):
+            self.refusal.render()
+            with gr.Row():
+                self.slots = {end: self.slot(partial(_taking, end)) for end in _ENDS}
+        with gr.Column(elem_classes="right"):
+            self.result = self.panel()
+        with gr.Column(elem_classes="left"):
+            sliders = [gr.Slider(0, 1, 0.5, step=0.01, label=c) for c in ("Content", "Style")]
+        with gr.Column(elem_classes="right"):
+            self.stale.render()
+            self.command, self.gif_command = command_box("the blend"), command_box("the GIF")
+            self.files = downloads()
+        return sliders
 
     def start(self) -> Blend:
         return self._example
 
-    def show(self, state: Blend) -> Updates:
-        model, ends = self.desk.model, (state.source, state.target)
+    def read(self, state: Blend, values: list[Any]) -> Blend:
+        content, style = values
+        return replace(state, content=content, style=style)
+
+    def draw(self, state: Blend) -> Drawing:
+        if not (state.source and state.target):
+            raise UsageError("A blend needs two pictures. Drop one into From, and one into To.")
+        model, ends = self.desk.model, self._ends(state).values()
         blended = model.blend(*ends, content=state.content, style=state.style)
-        blended.info.update(source=state.source.name, target=state.target.name)
-        gif = self.desk.name_for("blend", repr((ends, self.desk.saved_at)).encode(), ".gif")
+        gif = self.desk.name_for("blend", repr((*ends, state.saved_at)).encode(), ".gif")
         if not gif.exists():
             frames = model.interpolate(*ends, steps=_FRAMES, grid=False)
             save_animation(frames, gif, BLEND_FRAME_SECONDS)
-        words = [*(end.name for end in ends), "--steps", _FRAMES, "--out", "redrawn.gif"]
-        return dict(zip(self.slots.values(), ends, strict=True)) | {
-            self.result: self.desk.keep(blended, "picture"),
-            self.animation: gif,
-            self.command: shlex.join(self.desk.command("interpolate", *words)),
-            self.files: list(map(str, [gif, *ends])),
+        return Drawing((self.desk.keep(blended), gif))
+
+    def show(self, state: Blend, drawing: Drawing) -> Updates:
+        ends = self._ends(state)
+        slots = {self.slots[end]: markup.slot(label, ends.get(end)) for end, label in _ENDS.items()}
+        if not drawing.files:
+            return slots | {self.command: "", self.gif_command: "", self.files: None}
+
+        def command(verb: str, *options: object) -> str:
+            return shlex.join(self.desk.command(verb, *(e.name for e in ends.values()), *options))
+
+        (still, gif), shares = drawing.files, ("--content", state.content, "--style", state.style)
+        return slots | {
+            self.result: markup.figures({"Blend": still, "All the way": gif}),
+            self.command: command("blend", *shares, "--out", "redrawn"),
+            self.gif_command: command("interpolate", "--steps", _FRAMES, "--out", "redrawn.gif"),
+            self.files: list(map(str, [still, gif, *ends.values()])),
         }
+
+    def _ends(self, state: Blend) -> dict[str, Path]:
+        return {end: self.desk.file(png, end) for end in _ENDS if (png := getattr(state, end))}
 
     @cached_property
     def _example(self) -> Blend:
@@ -79,4 +89,9 @@ class BlendTab(Tab[Blend]):
             ends = model.generate(list(np.eye(2, model.networks.text.width)), n=2)[::3]
         else:
             ends = model.generate(self.desk.examples, n=2)[::3]
-        return Blend(self.desk.keep(ends[0], "blend"), self.desk.keep(ends[1], "blend"))
+        source, target = (self.desk.square(self.desk.keep(end)) for end in ends)
+        return Blend(source, target)
+
+
+def _taking(end: str, blend: Blend, picture: Any) -> Blend:
+    return replace(blend, **{end: picture})

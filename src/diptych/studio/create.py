@@ -1,18 +1,20 @@
 """The Create tab: a grid from a prompt and a style."""
 
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import gradio as gr
 
 from diptych import limits
+from diptych.errors import ModelError
 from diptych.pipeline import Fix
-from diptych.studio.results import GridTab, Order
-from diptych.studio.tab import Updates, picture_slot, sentence
+from diptych.studio import markup
+from diptych.studio.results import CODES, GridTab, Order
+from diptych.studio.tab import Drawing, Updates
 
 _COUNT = 8
-_CODES: tuple[Fix, Fix] = ("style", "content")
+_UNUSED = "The prompt is not used: the content picture stands in for it until you type again."
 
 
 class CreateTab(GridTab):
@@ -22,58 +24,62 @@ class CreateTab(GridTab):
 
     def lay_out(self) -> list[Any]:
         self.slots, self.locks = {}, {}
-        with gr.Row():
-            with gr.Column(scale=2):
-                self.prompt = gr.Textbox(self.desk.examples[0], label="Prompt", max_lines=1)
-                self.roll = gr.Button("Roll", variant="primary")
-                with gr.Row():
-                    for code in _CODES:
-                        with gr.Column(min_width=140):
-                            self.slots[code] = picture_slot(f"{code.title()} picture")
-                            self.locks[code] = gr.Checkbox(label=f"Lock {code}")
-                self.variety = gr.Slider(0, limits.VARIETY, 1, step=0.05, label="Variety")
-            with gr.Column(scale=3):
-                self.add_grid()
-                with gr.Row():
-                    self.uses = {c: gr.Button(f"Use as {c}", min_width=140) for c in _CODES}
-                details = self.add_details()
-        return [*details, *self.slots.values(), *self.locks.values()]
-
-    def connect(self) -> None:
-        for trigger in (self.prompt.change, self.prompt.submit):
-            self.on(trigger, _prompted, self.prompt)
+        with gr.Column(elem_classes="left"):
+            self.add_prompt("Prompt")
+            self.roll = gr.Button("Roll", variant="primary")
+        with gr.Column(elem_classes="right"):
+            self.add_grid()
+            with gr.Row():
+                for code in CODES:
+                    use = gr.Button(f"Use as {code}", min_width=140)
+                    self.on(use.click, partial(self._use, code))
+        with gr.Column(elem_classes="left"):
+            self.refusal.render()
+            with gr.Row():
+                for code in CODES:
+                    with gr.Column(min_width=140):
+                        self.slots[code] = self.slot(partial(self._take, code))
+                        lock = self.locks[code] = gr.Checkbox(label=f"Lock {code}")
+                        self.on(lock.input, partial(_locking, code), lock)
+            variety = gr.Slider(0, limits.VARIETY, 1, step=0.05, label="Variety")
+        self.add_details()
         self.on(self.roll.click, lambda order, _: order.rolled())
-        self.on(self.variety.change, lambda order, v: replace(order, variety=v), self.variety)
-        for code in _CODES:
-            self._connect(code)
+        self.on(self.prompt.submit, lambda order, _: _prompted(order))
+        return [self.prompt, variety]
 
     def start(self) -> Order:
-        return Order(self.desk.examples[0], _COUNT, saved_at=self.desk.saved_at)
+        return Order(self.desk.examples[0], _COUNT)
 
-    def show(self, state: Order) -> Updates:
-        return (
-            super().show(state)
-            | {self.slots[code]: getattr(state, code) for code in _CODES}
-            | {self.locks[code]: code in state.locked for code in _CODES}
-            | {self.note: sentence(self.desk.model.unread(state.prompt))}
-        )
+    def read(self, state: Order, values: list[Any]) -> Order:
+        prompt, variety = values
+        state = state if prompt == state.prompt else _prompted(state)
+        return replace(state, prompt=prompt, variety=variety)
 
-    def _connect(self, code: Fix) -> None:
-        def take(order: Order, file: str | Path) -> Order:
-            return _locking(order, code, True, self.desk.square(file, code))
+    def show(self, state: Order, drawing: Drawing) -> Updates:
+        inputs, updates = self.inputs(state), super().show(state, drawing)
+        for code in CODES:
+            updates[self.slots[code]] = markup.slot(f"{code.title()} picture", inputs.get(code))
+            updates[self.locks[code]] = code in state.locked
+        if state.content:
+            updates[self.warning] = markup.note(_UNUSED, "remark")
+        cure = "unlock a code" if len(state.locked) > 1 else "raise the variety"
+        label = f"Nothing to roll: {cure}" if drawing.alike else "Roll"
+        return updates | {self.roll: gr.update(value=label, interactive=not drawing.alike)}
 
-        slot, lock = self.slots[code], self.locks[code]
-        self.on(slot.upload, lambda order, upload: take(order, upload["path"]), slot)
-        self.on(self.uses[code].click, lambda order, _: take(order, self.chosen(order)))
-        self.on(slot.clear, lambda order, _: _locking(order, code, False))
-        self.on(lock.input, lambda order, locked: _locking(order, code, locked), lock)
+    def _use(self, code: Fix, order: Order, _: None) -> Order:
+        return self._take(code, order, self.desk.square(self.drawing(order).files[order.chosen]))
+
+    def _take(self, code: Fix, order: Order, picture: bytes | None) -> Order:
+        if picture and (obstacle := self.desk.model.lacks(code)):
+            raise ModelError(obstacle)
+        return _locking(code, order, bool(picture), picture)
 
 
-def _prompted(order: Order, prompt: str) -> Order:
-    return replace(_locking(order, "content", False) if order.content else order, prompt=prompt)
+def _prompted(order: Order) -> Order:
+    return _locking("content", order, False) if order.content else order
 
 
-def _locking(order: Order, code: Fix, on: bool, picture: Path | None = None) -> Order:
+def _locking(code: Fix, order: Order, on: bool, picture: bytes | None = None) -> Order:
     """The grid starts anew from the chosen picture. With both codes locked, that is all of it."""
     locked = order.locked | {code} if on else order.locked - {code}
     pictures: Any = {code: picture}

@@ -3,26 +3,26 @@
 import random
 import shlex
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import gradio as gr
 
 from diptych.pipeline import Fix
 from diptych.places import Place
-from diptych.studio.desk import Desk
-from diptych.studio.tab import Tab, Updates, redrawing
+from diptych.studio import markup
+from diptych.studio.tab import Drawing, State, Tab, Updates, command_box, downloads
+
+CODES: tuple[Fix, Fix] = ("style", "content")
 
 
 @dataclass(frozen=True)
-class Order:
+class Order(State):
     """One call of `generate`, and which of its pictures is chosen."""
 
     prompt: str
     count: int
-    style: Path | None = None
-    content: Path | None = None
+    style: bytes | None = None
+    content: bytes | None = None
     seed: int = 0
     style_seed: int = 0
     locked: frozenset[Fix] = frozenset()
@@ -30,11 +30,6 @@ class Order:
     places: tuple[Place, ...] = ()
     size: float = 0.4
     """Of the next place."""
-
-    saved_at: int = 0
-    """Which of a training run's models drew it."""
-
-    chosen: int = 0
 
     def single(self) -> Order:
         """The order for the chosen picture alone."""
@@ -53,70 +48,62 @@ class Order:
 
 
 class GridTab(Tab[Order]):
-    """A tab with a grid of results."""
+    """A tab with a prompt, and a grid of results."""
 
-    def __init__(self, desk: Desk, app: gr.Blocks) -> None:
-        self._drawn = lru_cache(256)(self._draw)
-        super().__init__(desk, app)
-        self.on(self.grid.select, lambda order, click: order.choosing(click.index))
+    state_type = Order
+
+    def add_prompt(self, label: str) -> None:
+        example = self.desk.examples[0]
+        self.prompt = gr.Textbox(example, label=label, max_lines=1, elem_classes="prompt")
+        self.warning = self.panel()
 
     def add_grid(self) -> None:
-        self.grid = gr.Gallery(
-            show_label=False,
-            columns=4,
-            allow_preview=False,
-            interactive=False,
-            buttons=[],
-            elem_classes="results",
+        self.result = self.panel(lambda order, click: order.choosing(click["index"]))
+
+    def add_details(self) -> None:
+        with gr.Column(elem_classes="right"):
+            self.stale.render()
+            self.command, self.files = command_box("the chosen picture"), downloads()
+
+    def inputs(self, order: Order) -> dict[Fix, Path]:
+        """The files of the pictures in its slots."""
+        return {code: self.desk.file(png, code) for code in CODES if (png := getattr(order, code))}
+
+    def draw(self, state: Order) -> Drawing:
+        model, inputs = self.desk.model, self.inputs(state)
+        prompt = () if state.content else state.prompt
+        pictures = model.generate(
+            prompt,
+            style=inputs.get("style"),
+            content=inputs.get("content"),
+            n=state.count,
+            seed=state.seed,
+            style_seed=state.style_seed,
+            fix=min(state.locked, default=None),
+            variety=state.variety,
+            place=state.places,
         )
+        alike = len({picture.tobytes() for picture in pictures}) == 1
+        return Drawing(tuple(map(self.desk.keep, pictures)), model.unread(prompt), alike)
 
-    def add_details(self) -> list[Any]:
-        """Returns all that `show` sets."""
-        self.command, self.files = redrawing("the chosen picture")
-        return [self.grid, self.command, self.files]
-
-    def after(self, before: Order, changed: Order) -> Order:
-        """Choosing a picture leaves the grid as it is. All else draws with the latest model."""
-        chose = changed.chosen != before.chosen and changed == before.choosing(changed.chosen)
-        return changed if chose else replace(changed, saved_at=self.desk.saved_at)
-
-    def chosen(self, order: Order) -> Path:
-        return self._pictures(order)[order.chosen]
-
-    def show(self, state: Order) -> Updates:
-        inputs = [picture for picture in (state.style, state.content) if picture]
+    def show(self, state: Order, drawing: Drawing) -> Updates:
+        if not drawing.files:
+            return {self.warning: "", self.command: "", self.files: None}
+        files = [drawing.files[state.chosen], *self.inputs(state).values()]
         return {
-            self.grid: gr.update(value=self._pictures(state), selected_index=state.chosen),
+            self.warning: markup.note(drawing.warning),
+            self.result: markup.grid(drawing.files, state.chosen),
             self.command: self._command(state.single()),
-            self.files: list(map(str, [self.chosen(state), *inputs])),
+            self.files: list(map(str, files)),
         }
 
-    def _pictures(self, order: Order) -> list[Path]:
-        return self._drawn(replace(order, chosen=0))
-
-    def _draw(self, order: Order) -> list[Path]:
-        pictures = self.desk.model.generate(
-            () if order.content else order.prompt,
-            style=order.style,
-            content=order.content,
-            n=order.count,
-            seed=order.seed,
-            style_seed=order.style_seed,
-            fix=min(order.locked, default=None),
-            variety=order.variety,
-            place=order.places,
-        )
-        for picture in pictures:  # a download should not tell where this machine keeps its files
-            named = {role for role in ("style", "content") if role in picture.info}
-            picture.info.update({role: Path(picture.info[role]).name for role in named})
-        return [self.desk.keep(picture, "picture") for picture in pictures]
-
     def _command(self, order: Order) -> str:
-        style = ("--style", order.style.name) if order.style else ("--style-seed", order.style_seed)
+        names = {code: file.name for code, file in self.inputs(order).items()}
+        style = ("--style", names["style"]) if order.style else ("--style-seed", order.style_seed)
         words = self.desk.command("generate", "--seed", order.seed, *style)
         words += ["--variety", str(order.variety)] * (order.variety != 1)
         words += [word for place in order.places for word in ("--place", str(place))]
         words += ["--out", "redrawn"]
         if order.content:
-            return shlex.join([*words, "--content", order.content.name])
+            return shlex.join([*words, "--content", names["content"]])
         return shlex.join([*words, *["--"] * order.prompt.startswith("-"), order.prompt])

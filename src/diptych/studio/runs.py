@@ -1,56 +1,105 @@
-"""The Runs tab: the previews and curves of the run that the model belongs to."""
+"""The Runs tab: the state, previews and curves of the run that the model belongs to."""
 
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 import pandas as pd
 
+from diptych.studio import markup
 from diptych.studio.desk import Desk
-from diptych.studio.tab import QUIETLY
-from diptych.training.log import read_curves
+from diptych.studio.tab import POLL_SECONDS, QUIETLY, Updates
+from diptych.training.run_folder import RunFolder
+from diptych.training.watching import Curve, read_curves, state_of
 
-_SECONDS, _POINTS, _PREVIEWS = 3, 150, 24
+_POINTS, _PREVIEWS = 150, 24
+_STATES = {
+    "training": "is training",
+    "stopped": "has stopped",
+    "finished": "has finished",
+    "gone": "is gone: its folder was moved or deleted",
+}
 
 
 def add_runs_tab(desk: Desk, tab: gr.Tab) -> None:
-    run = desk.run
-    if not run.manifest.exists():
+    if desk.run:
+        _RunsTab(desk, desk.run, tab)
+    else:
         gr.Markdown(
             "This model is not part of a run. To watch one, even while it trains, open the "
             "studio with `diptych studio --model RUN`."
         )
-        return
-    status, shown = gr.Markdown(), gr.State()
-    with gr.Row():
-        with gr.Column(scale=3):
-            latest = gr.Image(label="The latest preview", interactive=False, buttons=["fullscreen"])
-            earlier = gr.Gallery(label="Earlier", columns=6, interactive=False, buttons=[])
-        with gr.Column(scale=2):
-            score = gr.Image(show_label=False, interactive=False, buttons=[])
-            term = gr.Dropdown([], label="Loss", filterable=False)
-            curve = gr.LinePlot(x="step", y="value", height=220)
 
-    def refresh(before: Any, chosen: str | None) -> Any:
-        previews = sorted(run.previews.glob("step-*.png"))
-        now = previews[-1:], run.log.exists() and run.log.stat().st_size, chosen
-        if now == before:
+
+class _RunsTab:
+    def __init__(self, desk: Desk, run: RunFolder, tab: gr.Tab) -> None:
+        self.desk, self.run = desk, run
+        self.status, self.shown = gr.HTML(apply_default_css=False), gr.State({})
+        fixed: Any = {"interactive": False, "buttons": []}
+        with gr.Row():
+            with gr.Column(scale=3):
+                self.latest = gr.Image(
+                    label="The latest preview", interactive=False, buttons=["fullscreen"]
+                )
+                self.earlier = gr.Gallery(label="Earlier", columns=6, **fixed)
+            with gr.Column(scale=2):
+                self.name = gr.Dropdown([], label="Curve", filterable=False)
+                self.plot = gr.LinePlot(x="step", y="value", height=220, elem_classes="curve")
+                self.score = gr.Image(label="Validation", **fixed)
+        pictures = [self.latest, self.earlier, self.score]
+        outputs = [self.shown, self.status, self.name, self.plot, *pictures]
+        triggers = [tab.select, self.name.input, gr.Timer(POLL_SECONDS).tick]
+        gr.on(triggers, self._refresh, [self.shown, self.name], outputs, **QUIETLY)
+
+    def _refresh(self, before: dict[str, Any], name: str | None) -> Updates:
+        """Only what has changed is read."""
+        run, updates = self.run, Updates()
+        try:
+            previews = sorted(run.previews.glob("step-*.png"))
+            now = {
+                "log": (state_of(run), name, _stamps(run.log)),
+                "pictures": _stamps(run.curve, *previews[-1:]),
+            }
+            if now["log"] != before.get("log"):
+                updates |= self._curves(name)
+            if now["pictures"] != before.get("pictures"):
+                updates |= self._pictures(previews)
+        except OSError:  # a file went while it was read, and the next look will show that
             return gr.skip()
-        curves = read_curves(run, _POINTS)
-        terms = [name.removeprefix("loss/") for name in curves if name.startswith("loss/")]
-        chosen = chosen or next(iter(terms), None)
-        updates = {
-            shown: (*now[:2], chosen),
-            status: f"Step {max((points[-1][0] for points in curves.values()), default=0):,}",
-            term: gr.update(choices=terms, value=chosen),
-            curve: pd.DataFrame(curves.get(f"loss/{chosen}", []), columns=["step", "value"]),
-            score: desk.copy(run.curve) if run.curve.exists() else None,
-        }
-        if previews and (not before or before[0] != previews[-1:]):
-            some = previews[:: -(-len(previews) // _PREVIEWS)]
-            updates[latest] = desk.copy(previews[-1])
-            updates[earlier] = [(desk.copy(preview), preview.stem) for preview in some]
-        return updates
+        return updates | {self.shown: now}
 
-    outputs = [shown, status, latest, earlier, score, term, curve]
-    triggers = [tab.select, term.input, gr.Timer(_SECONDS).tick]
-    gr.on(triggers, refresh, [shown, term], outputs, **QUIETLY)
+    def _curves(self, chosen: str | None) -> Updates:
+        curves = read_curves(self.run, _POINTS)
+        names = sorted(curves, key=lambda name: curves[name].unit != "step")
+        name = chosen if chosen in names else next(iter(names), "")
+        unit, points = curves.get(name, Curve("step", []))
+        steps = [curve.points[-1][0] for curve in curves.values() if curve.unit == "step"]
+        where = f", at step {max(steps):,}" if steps else ", before its first step"
+        state = state_of(self.run)
+        status = f"The run {self.run.path.name} {_STATES[state]}{where * (state != 'gone')}."
+        return {
+            self.status: markup.note(status, "state"),
+            self.name: gr.update(choices=names)
+            | ({} if name == chosen else {"value": name or None}),
+            self.plot: gr.update(
+                value=pd.DataFrame(points, columns=["step", "value"]) if points else None,
+                x_title=unit.replace("_", " "),
+                label=f"Latest: {points[-1][1]:.4g}" if points else "Nothing is logged yet",
+            ),
+        }
+
+    def _pictures(self, previews: list[Path]) -> Updates:
+        def copy(file: Path) -> Path:
+            return self.desk.file(file.read_bytes(), file.stem)
+
+        some = previews[:: -(len(previews) // _PREVIEWS + 1)]
+        return {
+            self.latest: copy(previews[-1]) if previews else None,
+            self.earlier: [(copy(preview), preview.stem) for preview in some],
+            self.score: copy(self.run.curve) if self.run.curve.exists() else None,
+        }
+
+
+def _stamps(*files: Path) -> list[tuple[Path, int, int]]:
+    found = ((file, file.stat()) for file in files if file.exists())
+    return [(file, stat.st_mtime_ns, stat.st_size) for file, stat in found]

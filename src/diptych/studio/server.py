@@ -61,10 +61,11 @@ def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
 def _build(desk: Desk) -> gr.Blocks:
     with gr.Blocks(title="Diptych", analytics_enabled=False) as app:
         gr.Markdown(
-            "# Diptych\nA sentence decides what is drawn, and a picture how it is laid out."
+            "# Diptych\nA sentence decides what is drawn, and a picture how it is laid out.",
+            elem_classes="heading",
         )
         for tab in (CreateTab, PlaceTab, BlendTab):
-            with gr.Tab(tab.title):
+            with gr.Tab(tab.title), gr.Column(elem_classes="sides"):
                 tab(desk, app)
         with gr.Tab("Runs") as runs:
             add_runs_tab(desk, runs)

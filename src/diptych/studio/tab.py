@@ -1,100 +1,205 @@
-"""How a tab works: an action turns one state into the next, and the page shows the state."""
+"""How a tab works: actions turn one state into the next, and the page shows the state.
 
-import html
+The state is kept in the page, so it outlasts the server. A tab has one request under way at a time.
+Each brings the state, the controls as they stand, and the actions that were queued meanwhile.
+"""
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from pydantic import ConfigDict, TypeAdapter, with_config
 
-from diptych.errors import DiptychError
+from diptych import limits
+from diptych.errors import DataError, DiptychError
+from diptych.studio import markup
 from diptych.studio.desk import Desk
 
 Updates = dict[Any, Any]
 """New values, by component."""
 
-QUIETLY: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+QUIETLY: dict[str, Any] = {
+    "show_progress": "hidden",
+    "api_visibility": "private",
+    "trigger_mode": "always_last",
+    "preprocess": False,  # Gradio would raise an error at a number that is half typed
+}
+POLL_SECONDS = 3
+
+_PANEL_SCRIPT = Path(__file__).with_name("panel.js").read_text(encoding="utf-8")
+_STALE = "The model has changed or gone since this was drawn, so the command no longer redraws it."
 
 
-def sentence(text: str | None) -> str:
-    """`text` as HTML that shows it as it is."""
-    return f'<p class="note" role="alert">{html.escape(text)}</p>' if text else ""
+@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+@dataclass(frozen=True, kw_only=True)
+class State:
+    """A picture in a slot is held as a PNG's bytes."""
+
+    chosen: int = 0
+    saved_at: int = 0
+    """Which of a training run's models it asks for."""
+
+    latest: int = field(default=0, compare=False)
+    """The latest model that the page has heard of."""
 
 
-def picture_slot(label: str) -> gr.Image:
-    """Where a picture is dropped."""
-    return gr.Image(
-        label=label,
-        type="filepath",
-        sources=["upload"],
-        buttons=[],
-        height=190,
-        min_width=140,
-        interactive=True,
-        elem_classes=["filled", "slot"],
-    )
+@dataclass(frozen=True)
+class Drawing:
+    """What a state gives. It has no files if the state is refused."""
+
+    files: tuple[Path, ...] = ()
+    warning: str | None = None
+    alike: bool = False
+    """Whether its pictures are all the same."""
+
+    saved_at: int = 0
 
 
-def redrawing(what: str) -> tuple[gr.Textbox, gr.File]:
-    """Where a result's command is shown, and where its files are."""
-    command = gr.Textbox(label=f"Redraw {what}", interactive=False, buttons=["copy"], max_lines=4)
-    label = "Download it, and any pictures that the command reads"
-    return command, gr.File(label=label, file_count="multiple", interactive=False)
-
-
-class Tab[State](ABC):
-    """Each page in the browser has a state of its own. An action that fails leaves it as it was."""
+class Tab[S: State](ABC):
+    """An action that fails is explained in `refusal`, and leaves the state as it was. A state that
+    cannot be drawn is explained in `result`, in place of the pictures."""
 
     title: str
+    state_type: type[S]
+    result: gr.HTML
 
     def __init__(self, desk: Desk, app: gr.Blocks) -> None:
-        self.desk, self.note = desk, gr.HTML(padding=False)
-        self.outputs = self.lay_out()
-        self.state = gr.State()
-        self.connect()
-        self.on(app.load, lambda *_: self.start())
-        with suppress(DiptychError):
-            self.show(self.start())  # so that the first visit finds its examples drawn
+        self.desk, self._json = desk, TypeAdapter(self.state_type)
+        self._queue = f"actionsOf{self.title}"
+        self._actions: list[Callable[[S, Any], S]] = []
+        self._triggers: list[Any] = [app.load]
+        self._drawn = lru_cache(256)(self._draw)
+        self._memory = gr.Textbox(visible=False)
+        self.refusal = self.panel(render=False)
+        self.stale = self.panel(lambda state, _: replace(state, saved_at=0), render=False)
+        known = set(app.blocks)
+        self._controls = self.lay_out()
+        made = [block for key, block in app.blocks.items() if key not in known]
+        self._triggers += [control.change for control in self._controls]
+        self._triggers += [gr.Timer(POLL_SECONDS).tick] if desk.local else []
+        gr.on(
+            self._triggers,
+            self._answer,
+            [self._memory, *self._controls],
+            [self._memory, *(block for block in made if isinstance(block, gr.Component))],
+            js=f"(state, ...rest) => [[state, window.{self._queue}?.splice(0) ?? []], ...rest]",
+            concurrency_id="drawing",
+            **QUIETLY,
+        )
+        with suppress(DiptychError):  # so that the first visit finds its examples drawn
+            self.drawing(replace(self.start(), saved_at=desk.saved_at))
 
     @abstractmethod
     def lay_out(self) -> list[Any]:
-        """Make the components, and return those that `show` sets."""
+        """Make the components, and return the boxes and sliders whose values `read` takes."""
 
     @abstractmethod
-    def connect(self) -> None:
-        """Say what each control does, with `on`."""
+    def start(self) -> S: ...
 
     @abstractmethod
-    def start(self) -> State: ...
+    def read(self, state: S, values: list[Any]) -> S:
+        """`state`, with what the controls show."""
 
     @abstractmethod
-    def show(self, state: State) -> Updates: ...
+    def draw(self, state: S) -> Drawing: ...
 
-    def after(self, before: State, changed: State) -> State:
-        """The state to keep once an action has `changed` it."""
-        return changed
+    @abstractmethod
+    def show(self, state: S, drawing: Drawing) -> Updates: ...
 
-    def on(self, trigger: Any, action: Callable[[State, Any], State], control: Any = None) -> None:
-        """At `trigger`, call `action` with the value of `control`, or else with the event.
+    def on(self, trigger: Any, action: Callable[[S, Any], S], control: Any = None) -> None:
+        """At `trigger`, queue `action`, which gets the value that `control` then has."""
+        queued = f"[{len(self._actions)}, value]"
+        trigger(None, control, js=f"value => {{ (window.{self._queue} ??= []).push({queued}) }}")
+        self._actions.append(action)
+        self._triggers.append(trigger)
 
-        Of the values that pile up meanwhile only the last counts, but every click does.
-        """
-
-        def handle(event: gr.EventData, state: State | None, value: Any = None) -> Updates:
-            try:
-                before = state or self.start()
-                state = self.after(before, action(before, event if control is None else value))
-                return {self.state: state, self.note: ""} | self.show(state)
-            except DiptychError as error:
-                return {self.note: sentence(str(error))}
-
-        trigger(
-            handle,
-            [self.state] if control is None else [self.state, control],
-            [self.state, self.note, *self.outputs],
-            preprocess=not isinstance(control, gr.Image),  # only the library opens pictures
-            concurrency_id="drawing",  # one at a time, so each action sees the last one's state
-            trigger_mode="multiple" if control is None else "always_last",
-            **QUIETLY,
+    def panel(self, action: Callable[[S, Any], S] | None = None, **options: Any) -> gr.HTML:
+        """A place for `markup`. `action` gets what `panel.js` says of a click or a file."""
+        panel = gr.HTML(
+            js_on_load=_PANEL_SCRIPT,
+            apply_default_css=False,
+            elem_classes="pane",
+            queue=self._queue,
+            action=len(self._actions),
+            limit=limits.UPLOAD_BYTES,
+            **options,
         )
+        if action:
+            self._actions.append(action)
+            self._triggers.append(panel.input)
+        return panel
+
+    def slot(self, action: Callable[[S, bytes | None], S]) -> gr.HTML:
+        """A panel whose `action` gets each picture that is dropped, or None when it is emptied."""
+        return self.panel(lambda state, given: action(state, self._received(given)), min_width=140)
+
+    def drawing(self, state: S) -> Drawing:
+        return self._drawn(replace(state, chosen=0))
+
+    def _draw(self, state: S) -> Drawing:
+        saved_at = self.desk.saved_at
+        try:
+            return replace(self.draw(replace(state, saved_at=saved_at)), saved_at=saved_at)
+        except OSError as error:  # such as a run that is deleted while its model is read
+            raise DataError(f"Cannot draw: {error}. Try again.") from None
+
+    def _received(self, given: dict[str, Any]) -> bytes | None:
+        if "name" not in given:
+            return None
+        if given["size"] > limits.UPLOAD_BYTES:
+            limit = f"{limits.UPLOAD_BYTES >> 20} MiB"
+            raise DataError(f"{given['name']} is over the limit of {limit}. Scale it down.")
+        if "file" not in given:
+            raise DataError(f"{given['name']} could not be uploaded. Drop a picture file in again.")
+        return self.desk.square(given["file"])
+
+    def _answer(self, page: tuple[str | None, list], *values: Any) -> Updates:
+        (memory, actions), latest, refusal = page, self.desk.saved_at, None
+        try:
+            before = self._json.validate_json(memory) if memory else self.start()
+        except DiptychError as error:
+            return {self.result: markup.note(str(error), "failure")}
+        state = self.read(before, list(map(_shown, self._controls, values, strict=True)))
+        if memory and not actions and (state, latest) == (before, before.latest):
+            return gr.skip()
+        for index, detail in actions:
+            try:
+                state = self._actions[index](state, detail)
+            except DiptychError as error:
+                refusal = str(error)
+        # Choosing a picture leaves the grid as it is. All else draws with the latest model.
+        kept = replace(state, chosen=before.chosen) == before and state.saved_at
+        state = replace(state, saved_at=kept or latest, latest=latest)
+        try:
+            drawing, failure = self.drawing(state), {}
+        except DiptychError as error:
+            drawing, failure = Drawing(), {self.result: markup.note(str(error), "failure")}
+        stale = drawing.files and drawing.saved_at != self.desk.saved_at
+        notes = {
+            self._memory: self._json.dump_json(state).decode(),
+            self.refusal: markup.note(refusal, "refusal"),
+            self.stale: markup.note(_STALE if stale else None, button="Draw it anew"),
+        }
+        return self.show(state, drawing) | failure | notes
+
+
+def _shown(control: Any, value: Any) -> Any:
+    """A slider's box may be empty or out of range. It counts as what it becomes once it is left."""
+    if isinstance(control, gr.Slider):
+        return float(min(max(value or 0, control.minimum), control.maximum))
+    return value or ""
+
+
+def command_box(what: str) -> gr.Textbox:
+    """Where a result's command is shown."""
+    return gr.Textbox(label=f"Redraw {what}", interactive=False, buttons=["copy"], max_lines=4)
+
+
+def downloads() -> gr.File:
+    label = "Download it, and any pictures that the command reads"
+    return gr.File(label=label, file_count="multiple", interactive=False)

@@ -1,0 +1,58 @@
+"""The HTML of the page's own parts. All text is escaped here."""
+
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from urllib.parse import quote
+
+from diptych.pictures import SUFFIXES
+from diptych.places import Place
+
+
+def note(text: str | None, kind: str = "warning", button: str = "") -> str:
+    """A message, if there is any. `kind` is its class in `page.css`."""
+    role = "status" if kind in ("remark", "state") else "alert"
+    offer = f" <button>{escape(button)}</button>" if button else ""
+    return f'<p class="note {kind}" role="{role}">{escape(text)}{offer}</p>' if text else ""
+
+
+def slot(label: str, picture: Path | None) -> str:
+    """Where a picture is dropped."""
+    inside = _image(picture, label) if picture else "Drop a picture here, or click to choose one"
+    remove = f'<button aria-label="Empty {escape(label)}">×</button>' if picture else ""
+    accepted = ",".join(["image/*", *SUFFIXES])
+    return (
+        f'<div class="slot"><label><input type="file" accept="{accepted}" '
+        f'aria-label="{escape(label)}">{inside}</label><span>{escape(label)}</span>{remove}</div>'
+    )
+
+
+def grid(pictures: Sequence[Path], chosen: int) -> str:
+    cells = (
+        f'<button value="{index}" aria-pressed="{str(index == chosen).lower()}">'
+        f"{_image(picture, f'Picture {index + 1}')}</button>"
+        for index, picture in enumerate(pictures)
+    )
+    return f'<div class="grid">{"".join(cells)}</div>'
+
+
+def canvas(picture: Path | None, places: Sequence[Place]) -> str:
+    """A picture to click on, with a ring for each place."""
+    rings = "".join(
+        f'<i style="left: {x:.1%}; top: {y:.1%}; width: {size:.1%}"></i>' for x, y, size in places
+    )
+    ground = _image(picture, "") if picture else ""
+    return f'<button class="canvas" aria-label="Places">{rings}{ground}</button>'
+
+
+def figures(pictures: dict[str, Path]) -> str:
+    """Side by side, by caption."""
+    cells = (
+        f"<figure>{_image(picture, caption)}<figcaption>{escape(caption)}</figcaption></figure>"
+        for caption, picture in pictures.items()
+    )
+    return f'<div class="figures">{"".join(cells)}</div>'
+
+
+def _image(file: Path, text: str) -> str:
+    return f'<img src="/gradio_api/file={quote(file.as_posix())}" alt="{escape(text)}">'
