@@ -42,7 +42,10 @@ class Visit:
 
     def __init__(self, context, address):
         self.page, self.hosts = context.new_page(), set()
+        self._pending = set()
         self.page.on("request", self._note)
+        for end in ("requestfinished", "requestfailed"):
+            self.page.on(end, lambda request: self._pending.discard(request))
         self.page.set_default_timeout(PATIENCE)
         self.page.goto(address)
         self.note, self.thumbnails = self.visible(".note"), self.visible(".grid img")
@@ -54,6 +57,15 @@ class Visit:
         action()
         changed = f"before => ({SHOWN})() != before && ({LOADED})()"
         self.page.wait_for_function(changed, arg=before)
+
+    def settle(self, action):
+        """Do `action`, and wait for the server's answer, which may change nothing."""
+        with self.page.expect_request("**/queue/join*"):
+            action()
+        for _ in range(PATIENCE // 100):
+            self.page.wait_for_timeout(100)
+            if not self._pending:
+                break
 
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name).click()
@@ -108,5 +120,7 @@ class Visit:
         return Image.open(io.BytesIO(self.page.request.get(image.evaluate("e => e.src")).body()))
 
     def _note(self, request):
+        if "/queue/" in request.url:
+            self._pending.add(request)
         if not request.url.startswith(("data:", "blob:")):
             self.hosts.add(urlsplit(request.url).netloc)

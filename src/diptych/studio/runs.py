@@ -10,7 +10,7 @@ from diptych.studio import markup
 from diptych.studio.desk import Desk
 from diptych.studio.tab import POLL_SECONDS, QUIETLY, Updates
 from diptych.training.run_folder import RunFolder
-from diptych.training.watching import Curve, read_curves, state_of
+from diptych.training.watching import Curve, RunState, read_curves, state_of
 
 _POINTS, _PREVIEWS = 150, 24
 _STATES = {
@@ -53,38 +53,35 @@ class _RunsTab:
 
     def _refresh(self, before: dict[str, Any], name: str | None) -> Updates:
         """Only what has changed is read."""
-        run, updates = self.run, Updates()
+        run, now, updates = self.run, dict(before), Updates()
         try:
-            previews = sorted(run.previews.glob("step-*.png"))
-            now = {
-                "log": (state_of(run), name, _stamps(run.log)),
-                "pictures": _stamps(run.curve, *previews[-1:]),
-            }
+            state, previews = state_of(run), sorted(run.previews.glob("step-*.png"))
+            now["log"] = state, name, _stamps(run.log)
+            now["pictures"] = _stamps(run.curve, *previews[-1:])
             if now["log"] != before.get("log"):
-                updates |= self._curves(name)
+                curves = read_curves(run, _POINTS)
+                # Until the user picks one, it is the first curve of the latest phase.
+                now["usual"] = min(curves, key=lambda n: curves[n].unit != "step", default="")
+                picked = name if name in curves and name != before.get("usual") else now["usual"]
+                menu = gr.update(choices=list(curves))
+                updates[self.name] = menu if picked == name else menu | {"value": picked or None}
+                updates |= self._curves(state, curves, picked)
             if now["pictures"] != before.get("pictures"):
                 updates |= self._pictures(previews)
         except OSError:  # a file went while it was read, and the next look will show that
             return gr.skip()
         return updates | {self.shown: now}
 
-    def _curves(self, chosen: str | None) -> Updates:
-        curves = read_curves(self.run, _POINTS)
-        names = sorted(curves, key=lambda name: curves[name].unit != "step")
-        name = chosen if chosen in names else next(iter(names), "")
+    def _curves(self, state: RunState, curves: dict[str, Curve], name: str) -> Updates:
         unit, points = curves.get(name, Curve("step", []))
         steps = [curve.points[-1][0] for curve in curves.values() if curve.unit == "step"]
         where = f", at step {max(steps):,}" if steps else ", before its first step"
-        state = state_of(self.run)
         status = f"The run {self.run.path.name} {_STATES[state]}{where * (state != 'gone')}."
         return {
             self.status: markup.note(status, "state"),
-            self.name: gr.update(choices=names)
-            | ({} if name == chosen else {"value": name or None}),
             self.plot: gr.update(
                 value=pd.DataFrame(points, columns=["step", "value"]) if points else None,
                 x_title=unit.replace("_", " "),
-                label=f"Latest: {points[-1][1]:.4g}" if points else "Nothing is logged yet",
             ),
         }
 

@@ -32,6 +32,7 @@ QUIETLY: dict[str, Any] = {
 POLL_SECONDS = 3
 
 _PANEL_SCRIPT = Path(__file__).with_name("panel.js").read_text(encoding="utf-8")
+_EXPLAINED = (DiptychError, OSError)  # a disk may fill, or a run be deleted while it is read
 _STALE = "The model has changed or gone since this was drawn, so the command no longer redraws it."
 
 
@@ -143,10 +144,7 @@ class Tab[S: State](ABC):
 
     def _draw(self, state: S) -> Drawing:
         saved_at = self.desk.saved_at
-        try:
-            return replace(self.draw(replace(state, saved_at=saved_at)), saved_at=saved_at)
-        except OSError as error:  # such as a run that is deleted while its model is read
-            raise DataError(f"Cannot draw: {error}. Try again.") from None
+        return replace(self.draw(replace(state, saved_at=saved_at)), saved_at=saved_at)
 
     def _received(self, given: dict[str, Any]) -> bytes | None:
         if "name" not in given:
@@ -162,7 +160,7 @@ class Tab[S: State](ABC):
         (memory, actions), latest, refusal = page, self.desk.saved_at, None
         try:
             before = self._json.validate_json(memory) if memory else self.start()
-        except DiptychError as error:
+        except _EXPLAINED as error:
             return {self.result: markup.note(str(error), "failure")}
         state = self.read(before, list(map(_shown, self._controls, values, strict=True)))
         if memory and not actions and (state, latest) == (before, before.latest):
@@ -170,14 +168,14 @@ class Tab[S: State](ABC):
         for index, detail in actions:
             try:
                 state = self._actions[index](state, detail)
-            except DiptychError as error:
+            except _EXPLAINED as error:
                 refusal = str(error)
         # Choosing a picture leaves the grid as it is. All else draws with the latest model.
         kept = replace(state, chosen=before.chosen) == before and state.saved_at
         state = replace(state, saved_at=kept or latest, latest=latest)
         try:
             drawing, failure = self.drawing(state), {}
-        except DiptychError as error:
+        except _EXPLAINED as error:
             drawing, failure = Drawing(), {self.result: markup.note(str(error), "failure")}
         stale = drawing.files and drawing.saved_at != self.desk.saved_at
         notes = {
@@ -192,7 +190,8 @@ def _shown(control: Any, value: Any) -> Any:
     """A slider's box may be empty or out of range. It counts as what it becomes once it is left."""
     if isinstance(control, gr.Slider):
         return float(min(max(value or 0, control.minimum), control.maximum))
-    return value or ""
+    # A box shows half of a surrogate pair as U+FFFD.
+    return (value or "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def command_box(what: str) -> gr.Textbox:

@@ -1,0 +1,232 @@
+"""Create, Place and Blend draw what the page shows."""
+
+import re
+import shlex
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from controls import colour_masks
+from PIL import Image
+from playwright.sync_api import expect
+from support import same
+
+
+def test_it_opens_with_examples_and_follows_the_prompt(visit, flowers):
+    assert visit.page.title() == "Diptych"
+    assert same(visit.grid(), flowers.generate("a pink flower with a yellow centre", n=8))
+    visit.act(lambda: visit.field("Prompt").fill("a blue flower"))
+    assert same(visit.grid(), flowers.generate("a blue flower", n=8))
+
+
+@pytest.mark.parametrize(("locked", "free"), [("style", "seed"), ("content", "style_seed")])
+def test_a_locked_code_stays_while_the_other_rolls(visit, locked, free, redrawn):
+    visit.choose(5)
+    visit.act(visit.field(f"Lock {locked}").click)
+    visit.press("Roll")
+    visit.choose(2)
+    downloaded, again = redrawn(visit)
+    assert same(downloaded, again)
+    assert same(downloaded, visit.grid()[2:3])
+    seeds = {name: again[0].info[name] for name in ("seed", "style_seed")}
+    assert [name for name, seed in seeds.items() if seed != "5"] == [free]
+
+
+def test_uploads_and_results_serve_as_style_and_content(visit, flowers, photos, redrawn):
+    first = visit.grid()[3]
+    visit.choose(3)
+    visit.press("Use as content")
+    visit.act(lambda: visit.upload(photos[0]))
+    assert same(visit.grid(), flowers.generate(content=first, style=photos[0]))
+    downloaded, again = redrawn(visit)
+    assert same(downloaded, again)
+    assert "/" not in downloaded[0].info["style"]
+
+
+def test_a_prompt_stays_text(visit, redrawn):
+    prompt = "--red <img src=x onerror=\"document.title='run'\"> $(date) 'a' 🌻<b>"
+    visit.act(lambda: visit.field("Prompt").fill(prompt))
+    expect(visit.note).to_contain_text("no words for '🌻'")
+    downloaded, again = redrawn(visit)
+    assert same(downloaded, again)
+    assert again[0].info["prompt"] == prompt
+    visit.field("Prompt").fill("<b>bold</b> " * 500)
+    expect(visit.note).to_contain_text("<b>bold</b>")
+    assert visit.page.title() == "Diptych"
+    half = r"""box => {
+        box.value = "red \ud83c";
+        box.dispatchEvent(new InputEvent("input", { bubbles: true }));
+    }"""
+    visit.act(lambda: visit.field("Prompt").evaluate(half))
+    assert visit.command().endswith("'red \ufffd'")
+
+
+@pytest.mark.parametrize(
+    ("tab", "label", "roll"),
+    [("Create", "Prompt", "Roll"), ("Place", "Subject", "Roll the ground")],
+)
+def test_a_refused_prompt_draws_nothing_and_a_doubtful_one_warns(visit, tab, label, roll):
+    visit.open_tab(tab)
+    for prompt, reason in ((" ", "A prompt is empty."), ("red " * 1300, "5,200 characters")):
+        visit.field(label).fill(prompt)
+        expect(visit.note).to_contain_text(reason)
+        visit.settle(visit.button(roll).click)
+        expect(visit.note).to_contain_text(reason)
+        assert (visit.grid(), visit.command()) == ([], "")
+    visit.act(lambda: visit.field(label).fill("red 🌻"))
+    expect(visit.note).to_contain_text("no words for '🌻'")
+    assert "--seed 0 " not in visit.command()
+
+
+def test_a_content_picture_shows_that_it_stands_in_for_the_prompt(visit):
+    visit.press("Use as content")
+    expect(visit.note).to_contain_text("The prompt is not used")
+    expect(visit.field("Prompt")).to_have_css("text-decoration-line", "line-through")
+    visit.act(lambda: visit.field("Prompt").fill("white"))
+    expect(visit.visible(".note, .slot img")).to_have_count(0)
+    expect(visit.field("Lock content")).not_to_be_checked()
+    assert visit.command().endswith(" white")
+
+
+def test_roll_says_when_it_has_nothing_to_change(visit):
+    visit.field("Lock style").click()
+    visit.field("Lock content").click()
+    expect(visit.button("Nothing to roll: unlock a code")).to_be_disabled()
+    visit.field("Lock content").click()
+    expect(visit.button("Roll")).to_be_enabled()
+    visit.field("number input for Variety").fill("0")
+    expect(visit.button("Nothing to roll: raise the variety")).to_be_disabled()
+
+
+def test_a_number_can_be_typed_into_any_slider(visit):
+    sliders = [
+        ("Create", "Variety", "--variety 0.3 ", "--variety 2.0 "),
+        ("Place", "Size of the latest subject, and the next", ",0.3 --out", ",1.0 --out"),
+        ("Blend", "Style", "--style 0.3 ", "--style 1.0 "),
+    ]
+    for tab, label, typed, most in sliders:
+        visit.open_tab(tab)
+        box, command = visit.field(f"number input for {label}"), visit.visible("textarea").first
+        box.select_text()
+        visit.act(partial(box.press, "Backspace"))
+        visit.settle(partial(box.press, "0"))
+        box.press_sequentially(".3")
+        expect(command).to_have_value(re.compile(typed))
+        box.fill("30")
+        expect(command).to_have_value(re.compile(most))
+        expect(visit.note).to_have_count(0)
+
+
+def test_no_action_is_lost_while_the_server_is_busy(visit):
+    visit.open_tab("Place")
+    held = []
+    visit.page.route("**/queue/join*", lambda request: held.append(request), times=1)
+    with visit.page.expect_request("**/queue/join*"):
+        visit.button("Clear the places").click()
+    for x in (0.2, 0.5, 0.8):
+        visit.canvas_click(x, 0.5)
+    visit.thumbnails.nth(2).click()
+    visit.field("Subject").fill("white")
+    held[0].continue_()
+    expect(visit.visible("textarea")).to_have_value(re.compile("--seed 2 .*(--place .*){3} white"))
+    expect(visit.visible(".canvas i")).to_have_count(3)
+
+
+def test_an_open_page_outlasts_a_restart(serve, open_page, photos):
+    def shown():
+        return visit.command(), np.array(visit.grid()).tobytes()
+
+    with serve() as address:
+        visit, before = open_page(address), {}
+        visit.act(lambda: visit.field("Prompt").fill("a blue flower"))
+        visit.act(lambda: visit.field("number input for Variety").fill("0.5"))
+        visit.act(lambda: visit.upload(photos[0]))
+        visit.press("Roll")
+        before["Create"] = shown()
+        visit.open_tab("Place")
+        visit.act(lambda: visit.field("Subject").fill("white"))
+        visit.act(lambda: visit.canvas_click(0.8, 0.2))
+        before["Place"] = shown()
+        visit.open_tab("Blend")
+        visit.act(lambda: visit.upload(photos[1]))
+        visit.act(lambda: visit.field("number input for Style").fill("0.2"))
+        blend = visit.command()
+    with serve(port=urlsplit(address).port):
+        visit.act(lambda: visit.field("number input for Content").fill("0.9"))
+        assert visit.command() == blend.replace("--content 0.5", "--content 0.9")
+        for tab in ("Place", "Create"):
+            visit.open_tab(tab)
+            visit.choose(0)
+            assert shown() == before[tab]
+        expect(visit.field("Lock style")).to_be_checked()
+        assert visit.picture("Style picture").size == visit.grid()[0].size
+
+
+def test_two_pages_do_not_disturb_each_other(visit, open_page, address, flowers):
+    other = open_page(address)
+    other.act(other.field("Lock style").click)
+    other.press("Roll")
+    visit.act(lambda: visit.field("Prompt").fill("white"))
+    assert same(visit.grid(), flowers.generate("white", n=8))
+
+
+def test_a_subject_is_drawn_where_the_user_clicks(visit, redrawn):
+    visit.open_tab("Place")
+    visit.act(lambda: visit.field("Subject").fill("a red flower"))
+    visit.press("Clear the places")
+    visit.act(lambda: visit.canvas_click(0.75, 0.25))
+    assert visit.command().count("--place") == 1
+    downloaded, again = redrawn(visit)
+    assert same(downloaded, again)
+    middle = np.argwhere(colour_masks(again[0])["red"]).mean(0) / again[0].width
+    assert middle == pytest.approx([0.25, 0.75], abs=0.1)
+    visit.act(lambda: visit.canvas_click(0.75, 0.25))
+    assert "--place" not in visit.command()
+
+
+def test_a_blend_and_its_gif_follow_the_sliders_and_have_commands(
+    visit, flowers, photos, cli, redrawn
+):
+    visit.open_tab("Blend")
+    visit.act(lambda: visit.upload(photos[0]))
+    visit.act(lambda: visit.field("number input for Content").fill("1"))
+    visit.act(lambda: visit.field("number input for Style").fill("0"))
+    expected = flowers.generate(content=visit.picture("To"), style=photos[0])
+    assert same([visit.picture("Blend")], expected)
+    visit.act(lambda: visit.field("number input for Style").fill("0.37"))
+    downloaded, again = redrawn(visit)
+    assert same(downloaded, again)
+    assert same(downloaded, [visit.picture("Blend")])
+    assert cli(*shlex.split(visit.command(1))[1:])[0] == 0
+    (gif,) = Path().glob("blend-*.gif")
+    assert Image.open(gif).n_frames > 8
+    assert gif.read_bytes() == Path("redrawn.gif").read_bytes()
+
+
+def test_an_emptied_slot_is_out_of_use(visit, flowers, photos):
+    first = visit.grid()
+    visit.act(lambda: visit.upload(photos[0]))
+    visit.press("Empty Style picture")
+    assert same(visit.grid(), first)
+    visit.open_tab("Blend")
+    visit.press("Empty To")
+    visit.settle(lambda: visit.field("number input for Style").fill("0.2"))
+    expect(visit.note).to_contain_text("A blend needs two pictures")
+    expect(visit.image("Blend")).to_have_count(0)
+    assert visit.command() == visit.command(1) == ""
+    visit.act(lambda: visit.upload(photos[0], slot=1))
+    expected = flowers.blend(visit.picture("From"), photos[0], style=0.2)
+    assert same([visit.picture("Blend")], [expected])
+
+
+def test_a_phone_shows_the_results_without_scrolling(visit):
+    visit.page.set_viewport_size({"width": 360, "height": 640})
+    for tab, count in (("Place", 4), ("Blend", 2), ("Create", 8)):
+        visit.open_tab(tab)
+        results = visit.visible(".grid img, .figures img")
+        expect(results).to_have_count(count)
+        for result in results.all():
+            expect(result).to_be_in_viewport(ratio=0.99)
+        assert visit.page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,0 +1,52 @@
+"""What the studio exposes."""
+
+import http.client
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+
+from diptych import limits
+from diptych.errors import DataError, UsageError
+from diptych.studio.desk import Desk
+from diptych.studio.server import serving
+
+
+def fetch(address, path, method="GET", **headers):
+    connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=20)
+    connection.request(method, path, headers=headers)
+    return connection.getresponse().status
+
+
+def test_it_answers_its_own_pages_alone(address):
+    assert urlsplit(address).hostname == "127.0.0.1"
+    assert fetch(address, "/config", Origin=address.rstrip("/")) == 200
+    assert fetch(address, "/config", Host="rebound.invalid") == 400
+    assert fetch(address, "/gradio_api/upload", "POST", Origin="http://other.invalid") == 403
+    assert (
+        fetch(address, "/", **{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"}) == 403
+    )
+    assert fetch(address, f"/gradio_api/file={__file__}") == 403
+
+
+def test_an_upload_over_the_limit_is_refused(visit):
+    upload = """size => {
+        const body = new FormData();
+        body.append("files", new Blob([new Uint8Array(size)]), "huge.png");
+        return fetch("/gradio_api/upload", { method: "POST", body }).then(answer => answer.status);
+    }"""
+    assert visit.page.evaluate(upload, limits.UPLOAD_BYTES + 1) == 413
+
+
+def test_only_uploads_are_read(photos, tmp_path):
+    with pytest.raises(DataError, match="not uploaded here"):
+        Desk("flowers", "cpu", tmp_path).square(photos[0])
+
+
+def test_a_port_that_is_taken_is_explained():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as mine,
+        pytest.raises(UsageError, match="Give another --port"),
+        serving("flowers", mine.getsockname()[1], "cpu"),
+    ):
+        pass
