@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -26,9 +26,23 @@ def serve(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def address(serve):
-    with serve() as served:
-        yield served
+def running():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def address(running, serve):
+    return running.enter_context(serve())
+
+
+@pytest.fixture
+def restart(running, serve, address):
+    def again():
+        running.close()
+        running.enter_context(serve(port=urlsplit(address).port))
+
+    return again
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import re
 import shlex
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -134,34 +133,33 @@ def test_no_action_is_lost_while_the_server_is_busy(visit):
     expect(visit.visible(".canvas i")).to_have_count(3)
 
 
-def test_an_open_page_outlasts_a_restart(serve, open_page, photos):
+def test_an_open_page_outlasts_a_restart(visit, restart, photos):
     def shown():
         return visit.command(), np.array(visit.grid()).tobytes()
 
-    with serve() as address:
-        visit, before = open_page(address), {}
-        visit.act(lambda: visit.field("Prompt").fill("a blue flower"))
-        visit.act(lambda: visit.field("number input for Variety").fill("0.5"))
-        visit.act(lambda: visit.upload(photos[0]))
-        visit.press("Roll")
-        before["Create"] = shown()
-        visit.open_tab("Place")
-        visit.act(lambda: visit.field("Subject").fill("white"))
-        visit.act(lambda: visit.canvas_click(0.8, 0.2))
-        before["Place"] = shown()
-        visit.open_tab("Blend")
-        visit.act(lambda: visit.upload(photos[1]))
-        visit.act(lambda: visit.field("number input for Style").fill("0.2"))
-        blend = visit.command()
-    with serve(port=urlsplit(address).port):
-        visit.act(lambda: visit.field("number input for Content").fill("0.9"))
-        assert visit.command() == blend.replace("--content 0.5", "--content 0.9")
-        for tab in ("Place", "Create"):
-            visit.open_tab(tab)
-            visit.choose(0)
-            assert shown() == before[tab]
-        expect(visit.field("Lock style")).to_be_checked()
-        assert visit.picture("Style picture").size == visit.grid()[0].size
+    before = {}
+    visit.act(lambda: visit.field("Prompt").fill("a blue flower"))
+    visit.act(lambda: visit.field("number input for Variety").fill("0.5"))
+    visit.act(lambda: visit.upload(photos[0]))
+    visit.press("Roll")
+    before["Create"] = shown()
+    visit.open_tab("Place")
+    visit.act(lambda: visit.field("Subject").fill("white"))
+    visit.act(lambda: visit.canvas_click(0.8, 0.2))
+    before["Place"] = shown()
+    visit.open_tab("Blend")
+    visit.act(lambda: visit.upload(photos[1]))
+    visit.act(lambda: visit.field("number input for Style").fill("0.2"))
+    blend = visit.command()
+    restart()
+    visit.act(lambda: visit.field("number input for Content").fill("0.9"))
+    assert visit.command() == blend.replace("--content 0.5", "--content 0.9")
+    for tab in ("Place", "Create"):
+        visit.open_tab(tab)
+        visit.choose(0)
+        assert shown() == before[tab]
+    expect(visit.field("Lock style")).to_be_checked()
+    assert visit.picture("Style picture").size == visit.grid()[0].size
 
 
 def test_two_pages_do_not_disturb_each_other(visit, open_page, address, flowers):

@@ -41,11 +41,14 @@ def test_a_run_is_followed_from_start_to_end(
 
         train_tiny(folder, mine, steps=10)
         expect(watcher.note).to_have_text("The run <b>mine has finished, at step 10.")
+        expect(watcher.page.locator(".curve .mark-line path")).to_have_css(
+            "stroke-linecap", "round"
+        )
         expect(visit.thumbnails).to_have_count(8)
         first = visit.grid()
         model = train_tiny(folder, mine, steps=20)
         files = contents(mine)
-        expect(watcher.note).to_contain_text("at step 20.")
+        expect(watcher.note).to_contain_text("has finished, at step 20.")
         expect(watcher.visible("img").first).to_have_attribute("src", re.compile("step-0000020"))
         expect(visit.note).to_contain_text("the command no longer redraws it")
         visit.choose(1)
