@@ -37,10 +37,12 @@ def test_a_run_is_followed_from_start_to_end(
         expect(visit.field("Prompt")).to_have_value(caption)
         with exclusive(mine):
             watcher.open_tab("Runs")
-            expect(watcher.note).to_have_text("The run <b>mine is training, before its first step.")
+            expect(watcher.note).to_have_text(
+                "The run “<b>mine” is training, before its first step."
+            )
 
         train_tiny(folder, mine, steps=10)
-        expect(watcher.note).to_have_text("The run <b>mine has finished, at step 10.")
+        expect(watcher.note).to_have_text("The run “<b>mine” has finished, at step 10.")
         expect(watcher.page.locator(".curve .mark-line path")).to_have_css(
             "stroke-linecap", "round"
         )
@@ -65,7 +67,7 @@ def test_a_run_is_followed_from_start_to_end(
         assert contents(mine) == files
 
         shutil.rmtree(mine)
-        expect(watcher.note).to_contain_text("The run <b>mine is gone")
+        expect(watcher.note).to_contain_text("The run “<b>mine” is gone")
         expect(watcher.visible("img")).to_have_count(0)
         visit.field("Prompt").fill("red")
         expect(visit.note).to_contain_text("<b>mine is gone")
@@ -79,7 +81,8 @@ def test_a_run_is_followed_from_start_to_end(
         expect(watcher.page.get_by_text("text step", exact=True)).to_be_visible()
         expect_a_line(watcher)
         expect(visit.thumbnails).to_have_count(8)
-        assert same(visit.grid(), model.generate("red", n=8))
+        visit.act(lambda: visit.field("Prompt").fill("white"))
+        assert same(visit.grid(), model.generate("white", n=8))
         visit.button("Use as style").click()
         expect(visit.note).to_contain_text("cannot take the style from a picture")
         expect(visit.visible(".slot img")).to_have_count(0)

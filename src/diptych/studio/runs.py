@@ -76,7 +76,7 @@ class _RunsTab:
         unit, points = curves.get(name, Curve("step", []))
         steps = [curve.points[-1][0] for curve in curves.values() if curve.unit == "step"]
         where = f", at step {max(steps):,}" if steps else ", before its first step"
-        status = f"The run {self.run.path.name} {_STATES[state]}{where * (state != 'gone')}."
+        status = f"The run “{self.run.path.name}” {_STATES[state]}{where * (state != 'gone')}."
         return {
             self.status: markup.note(status, "state"),
             self.plot: gr.update(
