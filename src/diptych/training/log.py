@@ -8,7 +8,6 @@ import io
 import json
 import os
 import time
-from collections import defaultdict
 from typing import Any
 
 from PIL import Image
@@ -18,17 +17,6 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from diptych.outputs import save_png
 from diptych.storage import atomic
 from diptych.training.run_folder import RunFolder
-
-
-def read_curves(run: RunFolder, points: int) -> dict[str, list[tuple[int, float]]]:
-    """By name, up to so many (step, value) of what is logged so far, the latest among them."""
-    curves = defaultdict(list)
-    for line in run.log.read_bytes().split(b"\n")[:-1] if run.log.exists() else []:
-        values = json.loads(line)
-        step = values.pop("step")
-        for name, value in values.items():
-            curves[name].append((step, value))
-    return {name: rows[:: -(len(rows) // points + 1)][::-1] for name, rows in curves.items()}
 
 
 def remove_previews(run: RunFolder) -> None:
