@@ -15,12 +15,12 @@ from diffusers import FlowMatchEulerDiscreteScheduler, UNet2DModel
 from PIL import Image
 from torch import nn
 
-from diptych.devices import has_bfloat16
+from diptych.data.loading.batches import Batches
+from diptych.io.image_tensors import to_pixels
 from diptych.networks.minilm import REPOS, MiniLM
-from diptych.pixels import to_pixels
-from diptych.settings import make_config
-from diptych.training.batches import Batches
-from diptych.training.muon import MuonAdam, groups
+from diptych.recipes.configs import make_config
+from diptych.recipes.fast.muon import MuonAdam, groups
+from diptych.runtime.devices import has_bfloat16
 
 CPU = torch.device("cpu")
 

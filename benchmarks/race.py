@@ -15,7 +15,7 @@ from timing import DIPTYCH, measure
 import diptych
 from diptych.data import open_dataset, prepare
 from diptych.data.splits import shuffled
-from diptych.outputs import save_png
+from diptych.inference.outputs import save_png
 
 MARKS = (1, 3, 10, 30)
 NAMES = {"fast": "Diptych", "diffusion": "a tuned diffusers UNet", "hdgan": "HDGAN, at full size"}

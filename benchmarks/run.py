@@ -15,7 +15,7 @@ from race import Race, minutes_to_reach, plot
 from speed import time_everything
 from timing import machine
 
-from diptych.storage import write_json
+from diptych.io.files import write_json
 
 PARTS = ("speed", "studio", "race")
 

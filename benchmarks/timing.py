@@ -41,7 +41,7 @@ def measure(command, folder):
 def machine():
     import torch
 
-    from diptych.devices import has_bfloat16
+    from diptych.runtime.devices import has_bfloat16
 
     return {
         "system": f"{platform.system()} {platform.machine()}",

@@ -9,15 +9,16 @@ import torch
 from pretend_device import CPU, NAME, waits
 
 from diptych.data import open_dataset, prepare
+from diptych.data.loading.batches import Batches
+from diptych.inference.model import Model
+from diptych.inference.model_folder import find_model, read_model
 from diptych.metrics import extractors
-from diptych.model_folder import find_model, read_model
 from diptych.networks.text import ReadyEmbeddings
-from diptych.pipeline import Model
-from diptych.settings import make_config
-from diptych.training.batches import Batches
-from diptych.training.keeper import Keeper
-from diptych.training.learner import Learner
-from diptych.training.run_folder import RunFolder
+from diptych.recipes.configs import make_config
+from diptych.training.checkpoint import load_checkpoint
+from diptych.training.run.folder import RunFolder
+from diptych.training.tracker import Tracker
+from diptych.training.trainer import Trainer
 
 
 def _batches(folder, settings, device=NAME):
@@ -26,36 +27,38 @@ def _batches(folder, settings, device=NAME):
     return Batches(data, data.rows("train"), config, torch.device(device))
 
 
-def _learner(folder, settings):
+def _trainer(folder, settings):
     batches = _batches(folder, settings)
-    return Learner(batches.config, batches, batches.device)
+    return Trainer(batches)
 
 
-def _step(learner):
-    return (learner.text_step() if learner.lesson else {}) | learner.step(0.5)
+def _step(trainer):
+    return (trainer.text_step() if trainer.pretraining else {}) | trainer.step(0.5)
 
 
 def train(folder, settings, out):
     """The waits of two steps, one of them just after resuming, and the names of the tensors that
     then differ from an unbroken run's."""
-    unbroken, resumed = _learner(folder, settings), _learner(folder, settings)
-    keeper = Keeper(RunFolder(out), unbroken, time.monotonic())
-    if unbroken.lesson:
-        unbroken.lesson.prepare()
-        resumed.lesson.prepare()
+    unbroken, resumed = _trainer(folder, settings), _trainer(folder, settings)
+    run = RunFolder(out)
+    run.source = lambda: None
+    tracker = Tracker(run, unbroken, None, time.monotonic())
+    if unbroken.pretraining:
+        unbroken.pretraining.prepare()
+        resumed.pretraining.prepare()
     unbroken.start()
     waits.clear()
-    keeper.note(_step(unbroken), 1)
+    tracker.note(_step(unbroken), time.monotonic())
     in_steps = list(waits)
-    keeper.checkpoint()
-    Keeper(RunFolder(out), resumed, time.monotonic())
+    tracker.checkpoint()
+    load_checkpoint(run.checkpoint, resumed)
     waits.clear()
     _step(resumed)
     in_steps += waits
     _step(unbroken)
     mine, theirs = resumed.tensors(), unbroken.tensors()
     differing = [name for name in theirs if not mine[name].cpu().equal(theirs[name].cpu())]
-    model = Model(resumed.settled(4), resumed.config)
+    model = Model(resumed.calibrated_ema(4), resumed.config)
     model.generate("red", style=() if model.lacks("style") else next(folder.glob("*.png")))
     return in_steps, differing
 
@@ -88,8 +91,8 @@ def draw(photo):
 
 
 def place(folder, settings):
-    learner = _learner(folder, settings)
-    return len(Model(learner.averaged, learner.config).generate("red", place=(0.3, 0.3, 0.4)))
+    trainer = _trainer(folder, settings)
+    return len(Model(trainer.ema, trainer.config).generate("red", place=(0.3, 0.3, 0.4)))
 
 
 def extract(name, given):
@@ -106,10 +109,10 @@ def extract(name, given):
 def step_with(target, replacement, folder, settings):
     """The waits of a step, with `upload` in the module `target` replaced by one of these."""
     stand_ins = {"nothing": lambda tensor, device: tensor, "to": torch.Tensor.to}
-    learner = _learner(folder, settings)
+    trainer = _trainer(folder, settings)
     waits.clear()
     with patch(f"diptych.{target}.upload", stand_ins[replacement]):
-        learner.step(0)
+        trainer.step(0)
     return list(waits)
 
 

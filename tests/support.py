@@ -12,7 +12,9 @@ from PIL import Image
 import diptych
 from diptych.data import garden
 from diptych.metrics import extractors
+from diptych.recipes.registry import BUILT_IN
 
+RECIPES = [spec.name for spec in BUILT_IN]
 TINY = {"networks.width": 16, "train.batch": 4, "train.align_steps": 2}
 NARROW = {"networks.width": 16, "train.batch": 4, "size": 32}
 """For the paper's recipes."""

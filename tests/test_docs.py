@@ -10,7 +10,8 @@ from support import TINY, write_folder
 
 import diptych
 from diptych.cli import commands
-from diptych.settings import make_config, read_toml
+from diptych.config.settings import read_toml
+from diptych.recipes.configs import make_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

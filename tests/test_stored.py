@@ -1,6 +1,7 @@
 """What was stored in each released format still opens, whole. Never change `tests/stored/`."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from PIL import Image
 
 import diptych
 from diptych import ModelError, RunError
-from diptych.colour import display_p3
-from diptych.config import RECIPES
-from diptych.formats import FORMAT_VERSION
-from diptych.settings import flatten, settings_of
+from diptych.config.settings import flatten, settings_of
+from diptych.config.versions import FORMAT_VERSION
+from diptych.io.colour import display_p3
+from diptych.recipes.configs import make_config
 
 STORED = Path(__file__).parent / "stored"
 
@@ -63,11 +64,13 @@ def test_a_run_goes_on_with_its_own_settings(stored, capsys):
 
 
 def test_no_default_of_today_reaches_what_was_stored(stored, monkeypatch):
-    before, usual = diptych.load(stored / "run").config, RECIPES["fast"]()
+    before, usual = diptych.load(stored / "run").config, make_config({})
     for section in (usual.text, usual.networks, usual.loss, usual.train):
         defaults = type(section).__init__.__kwdefaults__
-        for name in defaults:
-            monkeypatch.setitem(defaults, name, "another default")
+        for name, value in defaults.items():
+            other = {int: value * 2, float: 0.125, str: value}[type(value)]
+            monkeypatch.setitem(defaults, name, other)
+    assert make_config({}) != usual
     assert diptych.load(stored / "run").config == resume(stored, steps=3).config == before
 
 
@@ -91,6 +94,23 @@ def test_a_run_of_version_1_goes_on_with_pictures_whose_profile_it_ignored(first
     path.with_suffix(".txt").write_text("a weed")
     with pytest.raises(RunError, match="captions or its split have changed"):
         resume(first, steps=5)
+
+
+def test_a_run_of_version_1_goes_on_without_the_blanks_that_it_took_for_captions(first):
+    with (first / "pictures" / "0001.txt").open("a") as file:
+        file.write("\nnan")
+    path = first / "run" / "run.json"
+    path.write_text(re.sub('"fingerprint": "..', '"fingerprint": "00', path.read_text()))
+    assert resume(first).record.steps == 4
+
+
+def test_a_run_of_version_1_refuses_another_set_that_shares_a_caption(first):
+    path, other = first / "run" / "run.json", first / "zoo"
+    path.write_text(path.read_text().replace('"pictures": 6', '"examples": ["cat"], "pictures": 6'))
+    for name in ("cat", "lion"):
+        shutil.copytree(first / "pictures", other / name, ignore=shutil.ignore_patterns("*.txt"))
+    with pytest.raises(RunError, match="not what the run started on"):
+        diptych.train(other, first / "run", steps=4)
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,16 @@
 import ast
 import inspect
 import re
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+from support import RECIPES
 
 import diptych
-from diptych.config import CHOSEN_ONCE, RECIPES
+from diptych.config.base import CHOSEN_ONCE
 from diptych.metrics.names import METRICS
-from diptych.settings import defaults_of
+from diptych.recipes.configs import defaults_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 PACKAGE = Path(diptych.__file__).parent
@@ -20,19 +22,53 @@ def manual(page):
     return (DOCS / page).read_text(encoding="utf-8")
 
 
+LAYERS = {
+    name: number
+    for number, line in enumerate(manual("architecture.md").split("```")[1].strip().splitlines())
+    for name in re.findall(r"(\w+)(?:/|\.py)", line)
+}
+
+
+def imported(source, module):
+    """The parts of the package that `source` imports, in whatever form. `module` is its name."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            names += [f"{base}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            names += re.findall(r"^diptych(?:\.\w+)+(?=:|$)", node.value)  # imported by name
+    parts = [name.split(".")[:2] for name in names if name.partition(".")[0] == "diptych"]
+    return {part[-1] if part[-1] in LAYERS else "diptych" for part in parts}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("import diptych.training.state as s", "training"),
+        ("from diptych.training import state", "training"),
+        ("from diptych import training", "training"),
+        ("from ..training import state", "training"),
+        ("from .. import training", "training"),
+        ("def f():\n    from diptych.training.state import TrainState", "training"),
+        ("import_module('diptych.training.state')", "training"),
+        ("deferred(f'diptych.training.state:{name}')", "training"),
+        ("from diptych import Model", "diptych"),
+        ("import diptych", "diptych"),
+    ],
+)
+def test_every_form_of_import_is_seen(source, expected):
+    assert imported(source, "diptych.io.files") == {expected}
+
+
 def test_imports_go_one_way():
-    lines = manual("architecture.md").split("```")[1].strip().splitlines()
-    level = {
-        name: n for n, line in enumerate(lines) for name in re.findall(r"(\w+)(?:/|\.py)", line)
-    }
+    level = LAYERS | {"diptych": LAYERS["cli"] + 0.5, "__init__": LAYERS["cli"], "__main__": -1}
     for path in PACKAGE.rglob("*.py"):
-        home = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import) and home != "cli":
-                assert not any(name.name.startswith("diptych") for name in node.names), path
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("diptych."):
-                used = node.module.split(".")[1]
-                assert home.startswith("__") or used == home or level[used] > level[home], path
+        parts = path.relative_to(PACKAGE).with_suffix("").parts
+        for used in imported(path.read_text(encoding="utf-8"), ".".join(["diptych", *parts])):
+            assert used == parts[0] or level[used] > level[parts[0]], f"{path} imports {used}"
 
 
 def test_the_public_functions_show_their_signatures():

@@ -5,30 +5,34 @@ Names load on first use, so that importing the package does not import torch.
 
 from typing import TYPE_CHECKING
 
-from diptych.errors import DataError, DiptychError, ModelError, RunError, UsageError
-from diptych.lazy import lazy_names
+from diptych.runtime.errors import DataError, DiptychError, ModelError, RunError, UsageError
+from diptych.runtime.lazy import lazy_names
 from diptych.version import __version__
 
 if TYPE_CHECKING:
     from diptych.data import inspect
     from diptych.experiments.diagnosis import diagnose
     from diptych.experiments.study.launch import reproduce
-    from diptych.export import export_onnx
+    from diptych.export.onnx import export_onnx
+    from diptych.inference.model import Model, load
     from diptych.metrics.evaluation import evaluate
     from diptych.networks.base import Codes
-    from diptych.pipeline import Model, load
+    from diptych.recipes.registry import register_recipe
+    from diptych.recipes.spec import RecipeSpec
     from diptych.training.launch import train
 
 _HOMES = {
-    "Codes": "networks.base",
-    "Model": "pipeline",
-    "diagnose": "experiments.diagnosis",
-    "evaluate": "metrics.evaluation",
-    "export_onnx": "export",
-    "inspect": "data",
-    "load": "pipeline",
-    "reproduce": "experiments.study.launch",
-    "train": "training.launch",
+    "Codes": "diptych.networks.base",
+    "Model": "diptych.inference.model",
+    "RecipeSpec": "diptych.recipes.spec",
+    "diagnose": "diptych.experiments.diagnosis",
+    "evaluate": "diptych.metrics.evaluation",
+    "export_onnx": "diptych.export.onnx",
+    "inspect": "diptych.data",
+    "load": "diptych.inference.model",
+    "register_recipe": "diptych.recipes.registry",
+    "reproduce": "diptych.experiments.study.launch",
+    "train": "diptych.training.launch",
 }
 
 __all__ = [
@@ -37,6 +41,7 @@ __all__ = [
     "DiptychError",
     "Model",
     "ModelError",
+    "RecipeSpec",
     "RunError",
     "UsageError",
     "__version__",
@@ -45,6 +50,7 @@ __all__ = [
     "export_onnx",
     "inspect",
     "load",
+    "register_recipe",
     "reproduce",
     "train",
 ]

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from diptych.data import open_dataset
-from diptych.data.files.idx import read_idx
-from diptych.data.files.pickles import read_pickle
-from diptych.data.files.torch7 import read_torch7
-from diptych.errors import DataError
+from diptych.data.formats.idx import read_idx
+from diptych.data.formats.pickles import read_pickle
+from diptych.data.formats.torch7 import read_torch7
+from diptych.runtime.errors import DataError
 
 ARRAY = np.arange(12, dtype=np.float32).reshape(3, 4)
 

@@ -7,8 +7,8 @@ import pytest
 from data.makers import idx, prepared, write
 
 from diptych.data import garden, open_dataset
-from diptych.data.readers import mnist
-from diptych.errors import DataError
+from diptych.data.published import mnist
+from diptych.runtime.errors import DataError
 
 
 def test_garden_pictures_are_their_scenes_and_captions_say_only_the_content():

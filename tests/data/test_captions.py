@@ -6,7 +6,7 @@ import pytest
 from data.makers import captions, parquet, reasons, tar, write
 
 from diptych.data import open_dataset
-from diptych.errors import DataError
+from diptych.runtime.errors import DataError
 
 PICTURES = {f"{name}.png": b"" for name in "abc"}
 TABLE = {"captions.csv": "file_name,text\na.png,red\nb.png,green\nc.png,blue"}

@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 from data.makers import idx, tar
 
-from diptych.data import download, downloads, open_dataset
-from diptych.data.fetching import Remote
-from diptych.errors import DataError, UsageError
+from diptych.data import download, open_dataset
+from diptych.data.published import downloads
+from diptych.data.published.fetching import Remote
+from diptych.runtime.errors import DataError, UsageError
 
 CONTENT = random.Random(0).randbytes(300_000)
 ARCHIVE = gzip.compress(tar({"jpg/a.jpg": CONTENT}))

@@ -12,7 +12,7 @@ from data.makers import picture, png, prepared, sidecar_set, write
 from PIL import Image
 
 from diptych.data.sources import FileSource
-from diptych.errors import DataError
+from diptych.runtime.errors import DataError
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -147,7 +147,9 @@ def test_a_full_disk_is_reported_before_decoding(folder, monkeypatch):
 def test_a_disk_that_fills_up_midway_leaves_nothing(folder, own_cache):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
     message = start(limit + PREPARE, folder).communicate()[1].splitlines()[-1]
-    assert message.startswith("diptych.errors.DataError: Cannot write the prepared pictures")
+    assert message.startswith(
+        "diptych.runtime.errors.DataError: Cannot write the prepared pictures"
+    )
     assert endings(own_cache) == []
 
 

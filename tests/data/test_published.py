@@ -13,9 +13,9 @@ from PIL import Image
 from scipy.io import savemat
 
 from diptych.data import open_dataset
-from diptych.data.files.pickles import read_pickle
-from diptych.data.reed_format import ALPHABET
-from diptych.errors import DataError
+from diptych.data.formats.pickles import read_pickle
+from diptych.data.formats.reed import ALPHABET
+from diptych.runtime.errors import DataError
 
 OXFORD = {
     "flowers-102/jpg/image_00001.jpg": 0,
@@ -162,7 +162,7 @@ def test_pickled_pictures_are_loaded_once_a_split_at_a_time(
         arrays.append(weakref.ref(value[0]))
         return value
 
-    monkeypatch.setattr("diptych.data.readers.stackgan.read_pickle", watched)
+    monkeypatch.setattr("diptych.data.published.stackgan.read_pickle", watched)
     files = {
         f"{split}/{side}images.pickle": pickle.dumps([np.full((side, side, 3), side // 2, "u1")])
         for split in ("train", "test")

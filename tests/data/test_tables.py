@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diptych.data import DataOptions, open_dataset
-from diptych.errors import DataError
+from diptych.runtime.errors import DataError
 
 PICTURES = {"a.png": 0, "sub/café b.png": 1}
 CLEAN = {"a.png": ("red, round", "big"), "sub/café b.png": ("blue",)}

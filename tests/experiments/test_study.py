@@ -16,8 +16,8 @@ from diptych.experiments.study.claims import judge_claims
 from diptych.experiments.study.measures import detail
 from diptych.experiments.study.results import late_results
 from diptych.metrics.estimate import Estimate
-from diptych.settings import make_config
-from diptych.training.keeper import DivergedError
+from diptych.recipes.configs import make_config
+from diptych.training.tracker import DivergedError
 
 TINY = plan.Scale(
     name="smoke",

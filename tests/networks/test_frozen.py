@@ -5,9 +5,9 @@ import timm
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from diptych.devices import has_bfloat16
 from diptych.networks.backbone import REPO, Backbone
 from diptych.networks.minilm import REPOS, MiniLM
+from diptych.runtime.devices import has_bfloat16
 
 CPU = torch.device("cpu")
 

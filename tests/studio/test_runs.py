@@ -8,9 +8,9 @@ import time
 from playwright.sync_api import expect
 from support import TINY_FLAGS, contents, same, start, train_narrow, train_tiny
 
-from diptych.locking import exclusive
-from diptych.training.run_folder import RunFolder
-from diptych.training.watching import Curve, read_curves, state_of
+from diptych.io.locks import exclusive
+from diptych.training.run.folder import RunFolder
+from diptych.training.run.status import Curve, read_curves, state_of
 
 
 def expect_a_line(visit):

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from diptych import limits
-from diptych.errors import DataError, UsageError
-from diptych.studio.desk import Desk
+from diptych.runtime import limits
+from diptych.runtime.errors import DataError, UsageError
 from diptych.studio.server import serving
+from diptych.studio.workspace import Workspace
 
 
 def fetch(address, path, method="GET", **headers):
@@ -40,7 +40,7 @@ def test_an_upload_over_the_limit_is_refused(visit):
 
 def test_only_uploads_are_read(photos, tmp_path):
     with pytest.raises(DataError, match="not uploaded here"):
-        Desk("flowers", "cpu", tmp_path).square(photos[0])
+        Workspace("flowers", "cpu", tmp_path).square(photos[0])
 
 
 def test_a_port_that_is_taken_is_explained():

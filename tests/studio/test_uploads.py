@@ -8,8 +8,8 @@ from PIL import ExifTags, Image, ImageCms
 from playwright.sync_api import expect
 from support import same
 
-from diptych import limits
-from diptych.pictures import read_square
+from diptych.io.images import read_square
+from diptych.runtime import limits
 
 DROP = """(slot, bytes) => {
     const dataTransfer = new DataTransfer();

@@ -8,9 +8,9 @@ from support import train_tiny, write_folder
 
 import diptych
 from diptych.data import Dataset
-from diptych.settings import make_config
+from diptych.recipes.configs import make_config
 from diptych.training.budget import Budget
-from diptych.training.record import training_command
+from diptych.training.publishing import training_command
 
 
 def card(model):

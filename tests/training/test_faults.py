@@ -18,7 +18,7 @@ from support import TINY_FLAGS, contents, start, train_tiny
 
 import diptych
 from diptych import ModelError, RunError
-from diptych.training.learner import Learner
+from diptych.training.trainer import Trainer
 
 OFTEN = {"train.checkpoint_seconds": 0}
 
@@ -53,14 +53,14 @@ def assert_resumes_exactly(folder, out, unbroken):
 
 
 def at_step(monkeypatch, number, action):
-    step = Learner.step
+    step = Trainer.step
 
     def stepping(self, progress):
         if self.steps == number:
             action(self)
         return step(self, progress)
 
-    monkeypatch.setattr(Learner, "step", stepping)
+    monkeypatch.setattr(Trainer, "step", stepping)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
@@ -82,7 +82,7 @@ def test_a_kill_in_the_middle_of_a_write(run, folder, tmp_path, name, write, res
 
 def test_ctrl_c_saves_the_step_it_was_on(run, folder, tmp_path, monkeypatch, capsys):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        at_step(patch, 6, lambda learner: signal.raise_signal(signal.SIGINT))
+        at_step(patch, 6, lambda trainer: signal.raise_signal(signal.SIGINT))
         train_tiny(folder, tmp_path, steps=12)
     assert_resumes_exactly(folder, tmp_path, run)
     assert "Resuming at step 7" in capsys.readouterr().err
@@ -115,7 +115,7 @@ def test_a_full_disk(cli, run, folder, tmp_path, monkeypatch, name):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        at_step(patch, 2, lambda learner: patch.setattr(Path, "write_bytes", write_bytes))
+        at_step(patch, 2, lambda trainer: patch.setattr(Path, "write_bytes", write_bytes))
         status, _, err = cli(*command(folder, tmp_path), "--set", "train.checkpoint_seconds=0")
     assert status == 1
     assert f"{name}: No space left on device. Free some space" in err
@@ -155,7 +155,7 @@ def no_memory_on_mps(*_):
     ids=["torch", "numpy", "mps"],
 )
 def test_running_out_of_memory_is_explained(cli, run, folder, tmp_path, monkeypatch, exhaust):
-    monkeypatch.setattr("diptych.networks.fast.FastNetworks.decode", exhaust)
+    monkeypatch.setattr("diptych.recipes.fast.networks.FastNetworks.decode", exhaust)
     status, _, err = cli(*command(folder, tmp_path / "run"))
     assert (status, "run out of memory" in err, "train.batch" in err) == (1, True, True)
     status, _, err = cli("generate", "red", "--model", run, "--out", tmp_path / "a.png")
@@ -165,9 +165,9 @@ def test_running_out_of_memory_is_explained(cli, run, folder, tmp_path, monkeypa
 def test_a_loss_that_is_not_finite_spares_the_checkpoint(run, folder, tmp_path, monkeypatch):
     saved = {}
 
-    def poison(learner):
+    def poison(trainer):
         saved.update(contents(tmp_path))
-        learner.recipe.networks.generator.to_pixels.bias.data.fill_(torch.nan)
+        trainer.recipe.networks.generator.to_pixels.bias.data.fill_(torch.nan)
 
     with monkeypatch.context() as patch, pytest.raises(RunError, match=r"finite.*after step 3"):
         at_step(patch, 3, poison)

@@ -5,10 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from support import train_narrow
+from support import RECIPES, train_narrow
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-from diptych.config import RECIPES
 
 MANUAL = Path(__file__).parents[2] / "docs" / "log.md"
 

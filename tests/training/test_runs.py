@@ -12,8 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import diptych
 from diptych import DataError, RunError
-from diptych.training import recipe_phase
-from diptych.training.learner import Learner
+from diptych.training import tracker
+from diptych.training.trainer import Trainer
 from diptych.training.validation import Validation
 
 
@@ -71,7 +71,7 @@ def test_epochs_count_pictures(folder, tmp_path):
 
 
 def test_minutes_cover_preparation_and_fit_the_schedule(folder, tmp_path, monkeypatch):
-    now, shares, step = [0.0], [], Learner.step
+    now, shares, step = [0.0], [], Trainer.step
 
     def slow_start(self, source):
         now[0] += 30
@@ -82,8 +82,8 @@ def test_minutes_cover_preparation_and_fit_the_schedule(folder, tmp_path, monkey
         return step(self, progress)
 
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    monkeypatch.setattr(Learner, "start", slow_start)
-    monkeypatch.setattr(Learner, "step", slow_step)
+    monkeypatch.setattr(Trainer, "start", slow_start)
+    monkeypatch.setattr(Trainer, "step", slow_step)
     record = train_tiny(folder, tmp_path, minutes=1).record
     assert (record.steps, record.seconds) == (6, 60)
     assert shares[-1] > 0.9
@@ -94,14 +94,14 @@ def test_minutes_cover_preparation_and_fit_the_schedule(folder, tmp_path, monkey
 def test_best_keeps_the_lowest_score(folder, tmp_path, monkeypatch):
     scores = iter([5.0, 2.0, 3.0])
     monkeypatch.setattr(Validation, "score", lambda self, model: next(scores))
-    monkeypatch.setattr(recipe_phase, "_VALIDATION_SHARE", 0)
+    monkeypatch.setattr(tracker, "_VALIDATION_SHARE", 0)
     drawn = [train_tiny(folder, tmp_path, steps=steps).generate("red") for steps in (1, 2, 3)]
     assert same(diptych.load(tmp_path / "best", device="cpu").generate("red"), drawn[1])
     assert diptych.load(tmp_path).record.steps == 3
 
 
 def test_scoring_keeps_to_its_share_of_the_time(folder, tmp_path, monkeypatch):
-    now, step = [0.0], Learner.step
+    now, step = [0.0], Trainer.step
 
     def slow_step(self, progress):
         now[0] += 60
@@ -112,14 +112,14 @@ def test_scoring_keeps_to_its_share_of_the_time(folder, tmp_path, monkeypatch):
         return 1.0
 
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    monkeypatch.setattr(Learner, "step", slow_step)
+    monkeypatch.setattr(Trainer, "step", slow_step)
     monkeypatch.setattr(Validation, "score", slow_score)
     train_tiny(folder, tmp_path, steps=12)
     assert 9 < now[0] - 12 * 60 <= 0.05 * now[0]
 
 
 def test_a_run_says_when_the_style_has_stopped_mattering(folder, tmp_path, monkeypatch, capsys):
-    from diptych.networks.fast import FastNetworks
+    from diptych.recipes.fast.networks import FastNetworks
 
     decode = FastNetworks.decode
     monkeypatch.setattr(FastNetworks, "decode", lambda self, z, c: decode(self, 0 * z, c))

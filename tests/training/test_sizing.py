@@ -4,9 +4,9 @@ from support import train_tiny
 
 from diptych import RunError
 from diptych.data import open_dataset, prepare
-from diptych.settings import make_config
+from diptych.recipes.configs import make_config
+from diptych.training.auto_settings import choose_sizes
 from diptych.training.budget import Budget
-from diptych.training.sizing import choose_sizes
 
 AUTO = {"networks.width": "auto", "train.batch": "auto"}
 

@@ -9,10 +9,10 @@ from typing import NoReturn
 import click
 
 from diptych.cli import data, drawing, scores, serving, training
-from diptych.errors import DiptychError, UsageError, is_out_of_memory
-from diptych.progress import say
+from diptych.runtime.errors import DiptychError, UsageError, is_out_of_memory
+from diptych.runtime.progress import say
+from diptych.runtime.torchrun import is_main_process
 from diptych.version import __version__
-from diptych.world import leads
 
 
 @click.group(
@@ -66,6 +66,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 def _fail(message: str, status: int, arguments: list[str], heading: str = "Error: ") -> NoReturn:
     for line in f"{heading}{message}".split("\n"):
         say(line)
-    if "--json" in arguments and leads():
+    if "--json" in arguments and is_main_process():
         print(json.dumps({"error": message}))
     sys.exit(status)

@@ -15,8 +15,8 @@ from diptych.cli.shared import (
     report,
     settings_options,
 )
-from diptych.errors import UsageError
-from diptych.settings import Settings
+from diptych.config.settings import Settings
+from diptych.runtime.errors import UsageError
 
 
 @command(epilog=DATA_HELP)
@@ -32,8 +32,8 @@ def inspect(
     """Show exactly what training will see of a data set."""
     if sheet and sheet.suffix.lower() != ".png":
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
-    from diptych.outputs import Output, save_sheet
-    from diptych.sheets import data_sheet
+    from diptych.inference.outputs import Output, save_sheet
+    from diptych.inference.sheets import data_sheet
 
     output = Output(sheet, 1, force=force) if sheet else None
     inspection = diptych.data.inspect(source, data_options(settings), size=size)

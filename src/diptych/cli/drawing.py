@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from click import Choice, FloatRange, IntRange, argument, command, option
 
 import diptych
-from diptych import limits
 from diptych.cli.shared import (
     device_option,
     expand_wildcards,
@@ -19,12 +18,13 @@ from diptych.cli.shared import (
     report,
     seed_option,
 )
-from diptych.errors import UsageError
-from diptych.places import read_places
-from diptych.prompts import check_request, read_embeddings, read_prompts
+from diptych.inference.positions import read_places
+from diptych.inference.prompts import check_request, read_embeddings, read_prompts
+from diptych.runtime import limits
+from diptych.runtime.errors import UsageError
 
 if TYPE_CHECKING:
-    from diptych.outputs import Written
+    from diptych.inference.outputs import Written
 
 Names = tuple[str, ...]
 
@@ -111,8 +111,8 @@ def generate(
 
     Put each prompt in quotes.
     """
-    from diptych.outputs import Output
-    from diptych.sheets import file_label, sample_labels, text_label
+    from diptych.inference.outputs import Output
+    from diptych.inference.sheets import file_label, sample_labels, text_label
 
     for prompt in typed:
         if "." in prompt and os.path.isfile(prompt):  # noqa: PTH113  (takes text of any length)
@@ -163,8 +163,8 @@ def reconstruct(
     pictures: Names, model: str, out: Path, force: bool, device: str | None, as_json: bool
 ) -> None:
     """Draw each picture again from its own style and content."""
-    from diptych.outputs import Output
-    from diptych.sheets import Label, file_label
+    from diptych.inference.outputs import Output
+    from diptych.inference.sheets import Label, file_label
 
     output = Output(out, len(pictures), pictures, force)
     drawn = diptych.load(model, device=device).reconstruct(pictures)
@@ -197,8 +197,8 @@ def interpolate(
 
     The content moves down the rows, and the style along them. In a GIF, both move together.
     """
-    from diptych.outputs import BLEND_FRAME_SECONDS, Output, output_kind
-    from diptych.sheets import Label, blend_labels
+    from diptych.inference.outputs import BLEND_FRAME_SECONDS, Output, output_kind
+    from diptych.inference.sheets import Label, blend_labels
 
     grid = prompt is None and output_kind(out) != "animation"
     output = Output(out, steps**2 if grid else steps, [source, target], force)
@@ -231,8 +231,8 @@ def blend(
     **shares: float,
 ) -> None:
     """Draw one picture between two others."""
-    from diptych.outputs import Output
-    from diptych.sheets import Label
+    from diptych.inference.outputs import Output
+    from diptych.inference.sheets import Label
 
     output = Output(out, 1, [source, target], force)
     drawn = diptych.load(model, device=device).blend(source, target, **shares)

@@ -18,9 +18,9 @@ from diptych.cli.shared import (
     seed_option,
     settings_options,
 )
+from diptych.config.settings import Settings, flatten
 from diptych.experiments.study.plan import SCALES
 from diptych.metrics.names import DEFAULT_METRICS, METRICS, choose_metrics
-from diptych.settings import Settings, flatten
 
 _METRICS_HELP = (
     f"By default {', '.join(DEFAULT_METRICS)}. "

@@ -9,18 +9,20 @@ from typing import Any
 
 from click import Context, IntRange, Parameter, option
 
-from diptych.data import DataOptions
-from diptych.errors import UsageError
-from diptych.progress import printable
-from diptych.settings import Settings, make_config, parse_assignments
+from diptych.bundled import DEFAULT_MODEL
+from diptych.config import DataOptions
+from diptych.config.settings import Settings, parse_assignments
+from diptych.recipes.configs import make_config
+from diptych.runtime.errors import UsageError
+from diptych.runtime.progress import printable
 
 DATA_HELP = "DATA is a data set's folder or file, or garden or mnist-cb."
 
 model_option = option(
     "--model",
-    default="flowers",
+    default=DEFAULT_MODEL,
     metavar="MODEL",
-    help="A run or model folder, a Hub repo id, or flowers (the default).",
+    help=f"A run or model folder, a Hub repo id, or {DEFAULT_MODEL} (the default).",
 )
 device_option = option(
     "--device", metavar="NAME", help="cpu, cuda or mps. By default the best there is."

@@ -5,26 +5,27 @@ Names load on first use, so that reading `DataOptions` costs a command nothing.
 
 from typing import TYPE_CHECKING
 
-from diptych.data.options import DataOptions
-from diptych.lazy import lazy_names
+from diptych.config import DataOptions
+from diptych.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
     from diptych.data.dataset import Dataset, Example, Skipped
-    from diptych.data.downloads import download
     from diptych.data.inspection import Inspection, inspect
+    from diptych.data.loading.prepared import Prepared, prepare
     from diptych.data.opening import open_dataset
-    from diptych.data.prepared import Prepared, prepare
+    from diptych.data.published.downloads import download
+
 
 _HOMES = {
-    "Dataset": "dataset",
-    "Example": "dataset",
-    "Inspection": "inspection",
-    "Prepared": "prepared",
-    "Skipped": "dataset",
-    "download": "downloads",
-    "inspect": "inspection",
-    "open_dataset": "opening",
-    "prepare": "prepared",
+    "Dataset": "diptych.data.dataset",
+    "Example": "diptych.data.dataset",
+    "Inspection": "diptych.data.inspection",
+    "Prepared": "diptych.data.loading.prepared",
+    "Skipped": "diptych.data.dataset",
+    "download": "diptych.data.published.downloads",
+    "inspect": "diptych.data.inspection",
+    "open_dataset": "diptych.data.opening",
+    "prepare": "diptych.data.loading.prepared",
 }
 
 __all__ = [

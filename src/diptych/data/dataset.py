@@ -7,11 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from diptych.data.readers import credits
+from diptych.config import TextConfig
+from diptych.data import credits
 from diptych.data.sources import Source
-from diptych.errors import DataError
+from diptych.runtime.errors import DataError
 
 Split = Literal["train", "test"]
+
+Text = str | np.ndarray
+"""A sentence, or its ready embedding for a model that was trained on those."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +78,23 @@ class Dataset:
     def is_coco(self) -> bool:
         """In whichever layout. The paper trains differently on it."""
         return self.credit == credits.COCO
+
+
+def texts_of(example: Example, config: TextConfig) -> Sequence[Text]:
+    """An example's captions, in the form that the encoder of `config` takes."""
+    if config.encoder != "precomputed":
+        if example.captions:
+            return example.captions
+        raise DataError(
+            f"{example.name} has ready embeddings but no captions. Add the captions, or train "
+            "with --set text.encoder=precomputed."
+        )
+    if example.embeddings is None:
+        raise DataError(
+            f"text.encoder is precomputed, but {example.name} brings no ready embeddings. "
+            "Use text.encoder=minilm, or data in StackGAN's or Reed's layout."
+        )
+    return list(example.embeddings)
 
 
 def require_mostly_usable(name: str, usable: int, skipped: Sequence[Skipped]) -> None:

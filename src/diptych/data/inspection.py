@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from diptych.config import DataOptions
+from diptych.data.loading.prepared import Prepared, prepare
 from diptych.data.opening import open_dataset
-from diptych.data.options import DataOptions
-from diptych.data.prepared import Prepared, prepare
 
 _EXAMPLES_SHOWN = 10
 

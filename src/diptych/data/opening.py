@@ -8,32 +8,20 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from diptych import pictures
-from diptych.data import garden
+from diptych.config import DataOptions
+from diptych.data import credits, garden
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
-from diptych.data.files.text import tidy
-from diptych.data.options import DataOptions
-from diptych.data.readers import (
-    coco,
-    credits,
-    cub,
-    folders,
-    img2dataset,
-    mnist,
-    oxford,
-    reed,
-    sidecar,
-    stackgan,
-    tables,
-    webdataset,
-)
+from diptych.data.formats.text import tidy
+from diptych.data.published import coco, cub, mnist, oxford, reed, stackgan
+from diptych.data.readers import folders, img2dataset, sidecar, tables, webdataset
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import split_in, with_held_out
 from diptych.data.tree import Tree, portable
-from diptych.errors import DataError
-from diptych.limits import TEXT_CHARACTERS
-from diptych.progress import say, track
+from diptych.io import images
+from diptych.runtime.errors import DataError
+from diptych.runtime.limits import TEXT_CHARACTERS
+from diptych.runtime.progress import say, track
 
 READERS = (
     tables.IMAGEFOLDER,
@@ -214,6 +202,6 @@ def _checked(example: Example) -> Example | Uncaptioned:
 
 def _with_prompt(example: Example) -> Example:
     if isinstance(example.source, FileSource) and example.name.lower().endswith(".png"):
-        prompt = tidy([pictures.png_text(example.source.path, "prompt")])
+        prompt = tidy([images.png_text(example.source.path, "prompt")])
         return replace(example, captions=prompt or example.captions)
     return example

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from diptych import pictures
+from diptych.io import images
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Frame:
         if image.size == (self.size, self.size):
             around = (self.margin, self.side - self.size - self.margin)
             return np.pad(np.asarray(image), (around, around, (0, 0)), mode="reflect")
-        return np.asarray(pictures.resize(pictures.centre_square(image), self.side))
+        return np.asarray(images.resize(images.centre_square(image), self.side))
 
 
 class Source(ABC):
@@ -75,7 +75,7 @@ class FileSource(Source):
         return file_stamp(self.path)
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        return frame.hold(pictures.decode(self.path, frame.detail))
+        return frame.hold(images.decode(self.path, frame.detail))
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class BytesSource(Source):
         raise NotImplementedError("the container gives the stamp")
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        return frame.hold(pictures.decode(io.BytesIO(self.content), frame.detail))
+        return frame.hold(images.decode(io.BytesIO(self.content), frame.detail))
 
 
 def file_stamp(path: str) -> str:

@@ -143,7 +143,7 @@ def with_held_out(examples: Sequence[Example]) -> list[Example]:
     """
     if len({example.split for example in examples}) != 1:
         return list(examples)
-    lots = [lot(example.name) for example in examples]
+    lots = [name_hash(example.name) for example in examples]
     bar = max(HELD_OUT_SHARE, min(lots))
     last = max(lots)
     splits: list[Split] = ["test" if drawn <= bar and drawn < last else "train" for drawn in lots]
@@ -158,7 +158,7 @@ def shuffled(rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(rows)
 
 
-def lot(name: str) -> float:
+def name_hash(name: str) -> float:
     """A number in [0, 1) that looks random and depends on `name` alone."""
     digest = hashlib.blake2b(name.encode(errors="replace"), digest_size=6).digest()
     return int.from_bytes(digest, "big") / 2**48

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from diptych.formats import RUN_MANIFEST, STUDY_MANIFEST
-from diptych.pictures import SUFFIXES
-from diptych.storage import LITTER, RUN_LOCK
+from diptych.config.versions import RUN_MANIFEST, STUDY_MANIFEST
+from diptych.io.files import LITTER, RUN_LOCK
+from diptych.io.images import SUFFIXES
 
 _MANIFEST_KEYS = {RUN_MANIFEST: "settings", STUDY_MANIFEST: "scale"}
 

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from diptych.places import Place
-from diptych.placing import pasted
+from diptych.inference.placement import pasted
+from diptych.inference.positions import Place
 
 _SIZE = 0.42
 

@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from diptych.bundled import DEFAULT_MODEL
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
+from diptych.data.dataset import texts_of
 from diptych.data.splits import shuffled
-from diptych.errors import DataError, OccupiedError, UsageError
 from diptych.experiments import figures, probes
 from diptych.experiments.charts import code_maps
 from diptych.experiments.cutouts import ENDS, START, clearest_cutout, stage
 from diptych.experiments.factors import FactorJudge, colourings_of
 from diptych.experiments.report import Report
+from diptych.inference.model import Model, as_model
+from diptych.inference.sheets import text_label
+from diptych.io.files import write_json
 from diptych.metrics.variation import measure_variation, within_captions
 from diptych.networks.base import Codes
-from diptych.networks.text import distinct_texts, texts_of
-from diptych.pipeline import Model, as_model
-from diptych.progress import track
-from diptych.sheets import text_label
-from diptych.storage import write_json
+from diptych.networks.text import distinct_texts
+from diptych.runtime.errors import DataError, OccupiedError, UsageError
+from diptych.runtime.progress import track
 
 _FEWEST, _MOST = 10, 1_000
 _GRID = 16
@@ -34,7 +36,7 @@ _LEAK_LIMIT = 0.5
 
 def diagnose(
     data: str | Path,
-    model: Model | str | Path = "flowers",
+    model: Model | str | Path = DEFAULT_MODEL,
     *,
     out: str | Path,
     seed: int = 0,

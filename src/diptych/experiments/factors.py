@@ -8,11 +8,11 @@ from PIL import Image
 from torch import Tensor
 
 from diptych.data import Example, Prepared
+from diptych.data.dataset import texts_of
 from diptych.data.splits import shuffled
 from diptych.experiments.judge import UNKNOWN, train_judge
 from diptych.experiments.probes import readable_accuracy
-from diptych.networks.text import texts_of
-from diptych.pipeline import Model
+from diptych.inference.model import Model
 
 _MOST_TO_LEARN_FROM, _SWAPS = 4_000, 600
 _SAID = {"petal", "centre", "shape", "digit"}

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from diptych.networks.tokens import Text
-from diptych.pipeline import Fix, Model
-from diptych.sheets import Label, blend_labels, make_sheet
+from diptych.data.dataset import Text
+from diptych.inference.model import Fix, Model
+from diptych.inference.sheets import Label, blend_labels, make_sheet
 
 _STEPS = 6
 

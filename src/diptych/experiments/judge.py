@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from diptych.devices import skip_graph_check
-from diptych.pixels import to_tensor
-from diptych.progress import track
+from diptych.io.image_tensors import to_tensor
+from diptych.runtime.devices import skip_graph_check
+from diptych.runtime.progress import track
 
 UNKNOWN = -1
 _SIDE, _BATCH, _STEPS, _RATE = 48, 48, 700, 4e-3

@@ -9,8 +9,8 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 
+from diptych.inference.model import Model
 from diptych.networks.base import Codes
-from diptych.pipeline import Model
 
 _PENALTIES = np.logspace(-2, 5, 8)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from diptych.io.files import write_bytes
 from diptych.metrics.estimate import Estimate
-from diptych.storage import write_bytes
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;

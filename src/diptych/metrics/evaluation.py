@@ -8,21 +8,22 @@ from typing import Any, Literal
 import numpy as np
 from PIL import Image
 
+from diptych.bundled import DEFAULT_MODEL
 from diptych.data import DataOptions, Dataset, Prepared, open_dataset, prepare
+from diptych.data.dataset import texts_of
 from diptych.data.sources import Frame
 from diptych.data.splits import shuffled
-from diptych.devices import choose_device
-from diptych.errors import DataError, UsageError
+from diptych.inference.model import Model, as_model
+from diptych.inference.prompts import check_count
+from diptych.io.files import cache_folder
+from diptych.io.images import png_text
 from diptych.metrics.extractors import classifier_named
 from diptych.metrics.names import choose_metrics
 from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures
 from diptych.metrics.scoring import FEWEST, Scoring
-from diptych.networks.text import texts_of
-from diptych.pictures import png_text
-from diptych.pipeline import Model, as_model
-from diptych.progress import say
-from diptych.prompts import check_count
-from diptych.storage import cache_folder
+from diptych.runtime.devices import choose_device
+from diptych.runtime.errors import DataError, UsageError
+from diptych.runtime.progress import say
 from diptych.version import __version__
 
 DEFAULT_SAMPLES = 1_000
@@ -80,7 +81,7 @@ def evaluate(
         raise UsageError(f"samples is {samples}. No score is sound on fewer than {FEWEST}.")
     check_count(samples or 0)
     if pictures is None:
-        model = as_model(model or "flowers", device)
+        model = as_model(model or DEFAULT_MODEL, device)
         samples = samples or DEFAULT_SAMPLES
     assert model is None or isinstance(model, Model)
 

@@ -12,13 +12,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from diptych.devices import true_float32
-from diptych.errors import ModelError, UsageError
-from diptych.hub import fetch
+from diptych.io.hub import fetch
+from diptych.io.image_tensors import to_tensor
 from diptych.networks.backbone import Backbone, ImagenetInput
 from diptych.networks.minilm import load_tokenizer
 from diptych.networks.pretrained import identity, load_weights
-from diptych.pixels import to_tensor
+from diptych.runtime.devices import true_float32
+from diptych.runtime.errors import ModelError, UsageError
 
 
 class Extractor(ABC):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diptych.storage import atomic, file_digest, write_bytes
+from diptych.io.files import atomic, file_digest, write_bytes
 
 _BLOCK = 1024
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from diptych.errors import UsageError
+from diptych.runtime.errors import UsageError
 
 METRICS = (
     "fid",

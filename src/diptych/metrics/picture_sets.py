@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from diptych.data import Prepared
+from diptych.io.files import cache_folder
+from diptych.io.images import PictureLike, read_square
 from diptych.metrics.extractors import Extractor
 from diptych.metrics.features import Features
-from diptych.pictures import PictureLike, read_square
-from diptych.progress import track
-from diptych.storage import cache_folder
+from diptych.runtime.progress import track
 
 
 class PictureSet(ABC):

@@ -9,6 +9,8 @@ import torch
 from PIL import Image
 
 from diptych.data.splits import shuffled
+from diptych.inference.model import Model
+from diptych.io.images import read_square
 from diptych.metrics import distribution
 from diptych.metrics.copying import CONTROL_SHARE, measure_copying
 from diptych.metrics.estimate import Estimate, mean_of
@@ -18,8 +20,6 @@ from diptych.metrics.kid import kernel_distance
 from diptych.metrics.picture_sets import PictureSet, StoredPictures
 from diptych.metrics.similarity import CANDIDATES, DistanceModel
 from diptych.networks.base import Codes
-from diptych.pictures import read_square
-from diptych.pipeline import Model
 
 FEWEST = 10
 """Pictures on each side. No score means anything with fewer."""

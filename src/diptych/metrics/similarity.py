@@ -12,15 +12,15 @@ from torch import Tensor
 
 from diptych.data import Prepared
 from diptych.data.splits import shuffled
-from diptych.devices import skip_graph_check
-from diptych.errors import ModelError
+from diptych.io.files import cache_folder
+from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Extractor
 from diptych.metrics.features import Features
 from diptych.metrics.picture_sets import PictureSet, StoredPictures, digest
-from diptych.progress import track
-from diptych.storage import cache_folder
-from diptych.tensor_files import read_tensors, write_tensors
+from diptych.runtime.devices import skip_graph_check
+from diptych.runtime.errors import ModelError
+from diptych.runtime.progress import track
 
 CANDIDATES = 100
 _MOST_PICTURES, _CAPTIONS_EACH, _KEPT_BACK = 2_000, 3, 5

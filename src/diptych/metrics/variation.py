@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diptych.networks.tokens import Text
-from diptych.pipeline import Fix, Model
+from diptych.data.dataset import Text
+from diptych.inference.model import Fix, Model
 
 
 @dataclass(frozen=True)

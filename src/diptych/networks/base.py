@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
-from diptych.networks.text import TextEncoder
+from diptych.config import Config
+from diptych.networks.text import load_text_encoder
 from diptych.networks.tokens import Tokens
 
 
@@ -23,10 +25,8 @@ class Codes(NamedTuple):
 class Networks(nn.Module, ABC):
     """Everything in a model folder. Frozen parts are reachable but outside the state dict."""
 
-    text: TextEncoder
     style_size: int
     style_noise_size: int
-    content_size: int
 
     takes_style = True
     """False for a generator that is built to do without."""
@@ -34,26 +34,31 @@ class Networks(nn.Module, ABC):
     lacks: ClassVar[Mapping[str, str]] = {}
     """The codes that `encode` cannot infer, each with why, and what to do instead."""
 
-    @abstractmethod
+    def __init__(self, config: Config, device: torch.device) -> None:
+        super().__init__()
+        self.text = load_text_encoder(config, device)
+        self.content_size = config.networks.content_size
+
     def frozen_parts(self) -> dict[str, dict[str, str]]:
         """The repo and fingerprint of each pretrained part."""
+        return {"text": self.text.identity}
 
     @abstractmethod
-    def read(self, tokens: Tokens) -> Tensor:
+    def condition(self, tokens: Tokens) -> Tensor:
         """What B texts mean, as rows for `sample_content`."""
 
     @abstractmethod
-    def sample_content(self, meaning: Tensor, noise: Tensor) -> Tensor:
+    def sample_content(self, condition: Tensor, noise: Tensor) -> Tensor:
         """(B, C) contents from (B, C) standard normal noise. Zeros give the typical one."""
 
     def any_content(self, noise: Tensor) -> Tensor:
         """(B, C) contents that belong to no text, from (B, C) standard normal noise."""
         return noise
 
-    @abstractmethod
     def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
         """(B, S) styles from (B, `style_noise_size`) standard normal noise. With less `variety`
         they are plainer."""
+        return variety * noise
 
     @abstractmethod
     def encode(self, pictures: Tensor) -> Codes:

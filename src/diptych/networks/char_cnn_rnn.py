@@ -8,14 +8,15 @@ import torch.nn.functional as F
 from tokenizers import Regex, Tokenizer, models, normalizers
 from torch import Tensor, nn
 
-from diptych.config.paper import FULL_WIDTH
-from diptych.data.reed_format import ALPHABET, WIDTH
-from diptych.devices import upload
-from diptych.networks.tokens import NOT_PRETRAINED, Text, Tokens, require_strings, whole_texts
+from diptych.data.dataset import Text
+from diptych.data.formats.reed import ALPHABET, WIDTH
+from diptych.networks.tokens import NOT_PRETRAINED, Tokens, require_strings, whole_texts
+from diptych.runtime.devices import upload
 
 LENGTH = 201
 """Characters that are read. The rest of a text is not."""
 
+_FULL_WIDTH = 512
 _SLOTS = {character: slot for slot, character in enumerate(ALPHABET, 1)}
 """`-` is in the alphabet twice, and takes its later slot. Slot 0 is padding, or unknown."""
 
@@ -55,7 +56,7 @@ class CharCnnRnn(nn.Module):
 
     def __init__(self, network_width: int) -> None:
         super().__init__()
-        wide = min(max(network_width, FULL_WIDTH // 4), FULL_WIDTH)
+        wide = min(max(network_width, _FULL_WIDTH // 4), _FULL_WIDTH)
         channels = [len(ALPHABET), wide * 3 // 4, wide, wide // 2]
         self.convolutions = nn.Sequential()
         for inputs, outputs, stride in zip(channels, channels[1:], (3, 3, 2), strict=False):

@@ -7,11 +7,12 @@ import torch.nn.functional as F
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from diptych.devices import upload
-from diptych.hub import fetch
+from diptych.data.dataset import Text
+from diptych.io.files import file_digest
+from diptych.io.hub import fetch
 from diptych.networks.pretrained import damaged, identity, load_weights
-from diptych.networks.tokens import Text, Tokens, require_strings
-from diptych.storage import file_digest
+from diptych.networks.tokens import Tokens, require_strings
+from diptych.runtime.devices import upload
 
 REPOS = {
     "minilm": "sentence-transformers/all-MiniLM-L6-v2",

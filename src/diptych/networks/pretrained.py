@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 import safetensors
 from torch import Tensor
 
-from diptych.errors import ModelError
-from diptych.hub import download_command, fetch
-from diptych.tensor_files import fingerprint
+from diptych.io.hub import download_command, fetch
+from diptych.io.tensor_files import fingerprint
+from diptych.runtime.errors import ModelError
 
 
 def load_weights(repo: str, wanted: Callable[[str], bool]) -> dict[str, Tensor]:

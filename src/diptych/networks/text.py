@@ -8,15 +8,15 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from diptych.config import Config, TextConfig
-from diptych.config.common import EncoderName
-from diptych.data.dataset import Example
-from diptych.data.reed_format import WIDTH
-from diptych.devices import upload
-from diptych.errors import DataError, ModelError
+from diptych.config import Config
+from diptych.config.base import EncoderName
+from diptych.data.dataset import Text
+from diptych.data.formats.reed import WIDTH
 from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.networks.minilm import REPOS, MiniLM
-from diptych.networks.tokens import NOT_PRETRAINED, Text, Tokens, whole_texts
+from diptych.networks.tokens import NOT_PRETRAINED, Tokens, whole_texts
+from diptych.runtime.devices import upload
+from diptych.runtime.errors import ModelError
 
 
 class TextEncoder(Protocol):
@@ -58,24 +58,7 @@ def text_files(config: Config) -> dict[str, list[str]]:
 
 def encoder_name(config: Config) -> EncoderName:
     """`text.encoder`, with `auto` standing for the recipe's own."""
-    return config.own_encoder if config.text.encoder == "auto" else config.text.encoder
-
-
-def texts_of(example: Example, config: TextConfig) -> Sequence[Text]:
-    """An example's captions, in the form that the encoder of `config` takes."""
-    if config.encoder != "precomputed":
-        if example.captions:
-            return example.captions
-        raise DataError(
-            f"{example.name} has ready embeddings but no captions. Add the captions, or train "
-            "with --set text.encoder=precomputed."
-        )
-    if example.embeddings is None:
-        raise DataError(
-            f"text.encoder is precomputed, but {example.name} brings no ready embeddings. "
-            "Use text.encoder=minilm, or data in StackGAN's or Reed's layout."
-        )
-    return list(example.embeddings)
+    return config.default_encoder if config.text.encoder == "auto" else config.text.encoder
 
 
 def distinct_texts(texts: Sequence[Text]) -> list[Text]:

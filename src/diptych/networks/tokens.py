@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from diptych.errors import ModelError
+from diptych.data.dataset import Text
+from diptych.runtime.errors import ModelError
 
 NOT_PRETRAINED = {"repo": "", "fingerprint": ""}
 """The identity of a text encoder that needs nothing from the Hub."""
-
-Text = str | np.ndarray
-"""A sentence, or its ready embedding for a model that was trained on those."""
 
 
 class Tokens(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
-from diptych.errors import UsageError
-from diptych.outputs import BLEND_FRAME_SECONDS, save_animation
+from diptych.inference.outputs import BLEND_FRAME_SECONDS, save_animation
+from diptych.runtime.errors import UsageError
 from diptych.studio import markup
 from diptych.studio.tab import Drawing, State, Tab, Updates, command_box, downloads
 
@@ -54,13 +54,13 @@ class BlendTab(Tab[Blend]):
     def draw(self, state: Blend) -> Drawing:
         if not (state.source and state.target):
             raise UsageError("A blend needs two pictures. Drop one into From, and one into To.")
-        model, ends = self.desk.model, self._ends(state).values()
+        model, ends = self.workspace.model, self._ends(state).values()
         blended = model.blend(*ends, content=state.content, style=state.style)
-        gif = self.desk.name_for("blend", repr((*ends, state.saved_at)).encode(), ".gif")
+        gif = self.workspace.name_for("blend", repr((*ends, state.saved_at)).encode(), ".gif")
         if not gif.exists():
             frames = model.interpolate(*ends, steps=_FRAMES, grid=False)
             save_animation(frames, gif, BLEND_FRAME_SECONDS)
-        return Drawing((self.desk.keep(blended), gif))
+        return Drawing((self.workspace.keep(blended), gif))
 
     def show(self, state: Blend, drawing: Drawing) -> Updates:
         ends = self._ends(state)
@@ -69,7 +69,9 @@ class BlendTab(Tab[Blend]):
             return slots | {self.command: "", self.gif_command: "", self.files: None}
 
         def command(verb: str, *options: object) -> str:
-            return shlex.join(self.desk.command(verb, *(e.name for e in ends.values()), *options))
+            return shlex.join(
+                self.workspace.command(verb, *(e.name for e in ends.values()), *options)
+            )
 
         (still, gif), shares = drawing.files, ("--content", state.content, "--style", state.style)
         return slots | {
@@ -80,16 +82,16 @@ class BlendTab(Tab[Blend]):
         }
 
     def _ends(self, state: Blend) -> dict[str, Path]:
-        return {end: self.desk.file(png, end) for end in _ENDS if (png := getattr(state, end))}
+        return {end: self.workspace.file(png, end) for end in _ENDS if (png := getattr(state, end))}
 
     @cached_property
     def _example(self) -> Blend:
-        model = self.desk.model
+        model = self.workspace.model
         if model.config.text.encoder == "precomputed":
             ends = model.generate(list(np.eye(2, model.networks.text.width)), n=2)[::3]
         else:
-            ends = model.generate(self.desk.examples, n=2)[::3]
-        source, target = (self.desk.square(self.desk.keep(end)) for end in ends)
+            ends = model.generate(self.workspace.examples, n=2)[::3]
+        source, target = (self.workspace.square(self.workspace.keep(end)) for end in ends)
         return Blend(source, target)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import gradio as gr
 
-from diptych import limits
-from diptych.errors import ModelError
-from diptych.pipeline import Fix
+from diptych.inference.model import Fix
+from diptych.runtime import limits
+from diptych.runtime.errors import ModelError
 from diptych.studio import markup
-from diptych.studio.results import CODES, GridTab, Order
+from diptych.studio.results import CODES, GridTab, Request
 from diptych.studio.tab import Drawing, Updates
 
 _COUNT = 8
@@ -43,19 +43,19 @@ class CreateTab(GridTab):
                         self.on(lock.input, partial(_locking, code), lock)
             variety = gr.Slider(0, limits.VARIETY, 1, step=0.05, label="Variety")
         self.add_details()
-        self.on(self.roll.click, lambda order, _: order.rolled())
-        self.on(self.prompt.submit, lambda order, _: _prompted(order))
+        self.on(self.roll.click, lambda request, _: request.rolled())
+        self.on(self.prompt.submit, lambda request, _: _prompted(request))
         return [self.prompt, variety]
 
-    def start(self) -> Order:
-        return Order(self.desk.examples[0], _COUNT)
+    def start(self) -> Request:
+        return Request(self.workspace.examples[0], _COUNT)
 
-    def read(self, state: Order, values: list[Any]) -> Order:
+    def read(self, state: Request, values: list[Any]) -> Request:
         prompt, variety = values
         state = state if prompt == state.prompt else _prompted(state)
         return replace(state, prompt=prompt, variety=variety)
 
-    def show(self, state: Order, drawing: Drawing) -> Updates:
+    def show(self, state: Request, drawing: Drawing) -> Updates:
         inputs, updates = self.inputs(state), super().show(state, drawing)
         for code in CODES:
             updates[self.slots[code]] = markup.slot(f"{code.title()} picture", inputs.get(code))
@@ -66,23 +66,25 @@ class CreateTab(GridTab):
         label = f"Nothing to roll: {cure}" if drawing.alike else "Roll"
         return updates | {self.roll: gr.update(value=label, interactive=not drawing.alike)}
 
-    def _use(self, code: Fix, order: Order, _: None) -> Order:
-        return self._take(code, order, self.desk.square(self.drawing(order).files[order.chosen]))
+    def _use(self, code: Fix, request: Request, _: None) -> Request:
+        return self._take(
+            code, request, self.workspace.square(self.drawing(request).files[request.chosen])
+        )
 
-    def _take(self, code: Fix, order: Order, picture: bytes | None) -> Order:
-        if picture and (obstacle := self.desk.model.lacks(code)):
+    def _take(self, code: Fix, request: Request, picture: bytes | None) -> Request:
+        if picture and (obstacle := self.workspace.model.lacks(code)):
             raise ModelError(obstacle)
-        return _locking(code, order, bool(picture), picture)
+        return _locking(code, request, bool(picture), picture)
 
 
-def _prompted(order: Order) -> Order:
-    return _locking("content", order, False) if order.content else order
+def _prompted(request: Request) -> Request:
+    return _locking("content", request, False) if request.content else request
 
 
-def _locking(code: Fix, order: Order, on: bool, picture: bytes | None = None) -> Order:
+def _locking(code: Fix, request: Request, on: bool, picture: bytes | None = None) -> Request:
     """The grid starts anew from the chosen picture. With both codes locked, that is all of it."""
-    locked = order.locked | {code} if on else order.locked - {code}
+    locked = request.locked | {code} if on else request.locked - {code}
     pictures: Any = {code: picture}
     return replace(
-        order.single(), locked=locked, count=1 if len(locked) > 1 else _COUNT, **pictures
+        request.single(), locked=locked, count=1 if len(locked) > 1 else _COUNT, **pictures
     )

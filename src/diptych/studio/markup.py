@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from diptych.pictures import SUFFIXES
-from diptych.places import Place
+from diptych.inference.positions import Place
+from diptych.io.images import SUFFIXES
 
 
 def note(text: str | None, kind: str = "warning", button: str = "") -> str:

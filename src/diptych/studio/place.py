@@ -6,9 +6,9 @@ from typing import Any
 
 import gradio as gr
 
-from diptych.places import SMALLEST, Place
+from diptych.inference.positions import SMALLEST, Place
 from diptych.studio import markup
-from diptych.studio.results import GridTab, Order
+from diptych.studio.results import GridTab, Request
 from diptych.studio.tab import Drawing, Updates
 
 _COUNT = 4
@@ -29,34 +29,34 @@ class PlaceTab(GridTab):
         with gr.Column(elem_classes="left"):
             gr.Markdown("Click to put a subject there. Click a ring's middle to take it away.")
             label = "Size of the latest subject, and the next"
-            size = gr.Slider(SMALLEST, 1, Order.size, step=0.01, label=label)
+            size = gr.Slider(SMALLEST, 1, Request.size, step=0.01, label=label)
             self.refusal.render()
         self.add_details()
-        self.on(roll.click, lambda order, _: order.rolled())
-        self.on(clear.click, lambda order, _: replace(order, places=()))
+        self.on(roll.click, lambda request, _: request.rolled())
+        self.on(clear.click, lambda request, _: replace(request, places=()))
         return [self.prompt, size]
 
-    def start(self) -> Order:
-        places = (Place(0.28, 0.3, Order.size), Place(0.7, 0.68, Order.size))
-        return Order(self.desk.examples[0], _COUNT, places=places)
+    def start(self) -> Request:
+        places = (Place(0.28, 0.3, Request.size), Place(0.7, 0.68, Request.size))
+        return Request(self.workspace.examples[0], _COUNT, places=places)
 
-    def read(self, state: Order, values: list[Any]) -> Order:
+    def read(self, state: Request, values: list[Any]) -> Request:
         prompt, size = values
         return replace(state if size == state.size else _resized(state, size), prompt=prompt)
 
-    def show(self, state: Order, drawing: Drawing) -> Updates:
+    def show(self, state: Request, drawing: Drawing) -> Updates:
         chosen = drawing.files[state.chosen] if drawing.files else None
         return super().show(state, drawing) | {self.canvas: markup.canvas(chosen, state.places)}
 
 
-def _clicked(order: Order, click: dict[str, float]) -> Order:
+def _clicked(request: Request, click: dict[str, float]) -> Request:
     x, y = (round(min(max(click[axis], 0.0), 1.0), 2) for axis in "xy")
-    apart = tuple(p for p in order.places if math.dist((x, y), p[:2]) > p.size / 4)
+    apart = tuple(p for p in request.places if math.dist((x, y), p[:2]) > p.size / 4)
     return replace(
-        order, places=(*apart, Place(x, y, order.size)) if apart == order.places else apart
+        request, places=(*apart, Place(x, y, request.size)) if apart == request.places else apart
     )
 
 
-def _resized(order: Order, size: float) -> Order:
-    latest = [place._replace(size=size) for place in order.places[-1:]]
-    return replace(order, size=size, places=(*order.places[:-1], *latest))
+def _resized(request: Request, size: float) -> Request:
+    latest = [place._replace(size=size) for place in request.places[-1:]]
+    return replace(request, size=size, places=(*request.places[:-1], *latest))

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import gradio as gr
 
-from diptych.pipeline import Fix
-from diptych.places import Place
+from diptych.inference.model import Fix
+from diptych.inference.positions import Place
 from diptych.studio import markup
 from diptych.studio.tab import Drawing, State, Tab, Updates, command_box, downloads
 
@@ -16,7 +16,7 @@ CODES: tuple[Fix, Fix] = ("style", "content")
 
 
 @dataclass(frozen=True)
-class Order(State):
+class Request(State):
     """One call of `generate`, and which of its pictures is chosen."""
 
     prompt: str
@@ -31,46 +31,50 @@ class Order(State):
     size: float = 0.4
     """Of the next place."""
 
-    def single(self) -> Order:
-        """The order for the chosen picture alone."""
+    def single(self) -> Request:
+        """The request for the chosen picture alone."""
         seed = self.seed + self.chosen * ("content" not in self.locked)
         style_seed = self.style_seed + self.chosen * ("style" not in self.locked)
         return replace(self, seed=seed, style_seed=style_seed, count=1, chosen=0)
 
-    def choosing(self, index: int) -> Order:
+    def choosing(self, index: int) -> Request:
         return replace(self, chosen=min(index, self.count - 1))
 
-    def rolled(self) -> Order:
+    def rolled(self) -> Request:
         """With new seeds for the codes that are not locked."""
         seed = self.seed if "content" in self.locked else random.randrange(1_000_000)
         style_seed = self.style_seed if "style" in self.locked else random.randrange(1_000_000)
         return replace(self, seed=seed, style_seed=style_seed)
 
 
-class GridTab(Tab[Order]):
+class GridTab(Tab[Request]):
     """A tab with a prompt, and a grid of results."""
 
-    state_type = Order
+    state_type = Request
 
     def add_prompt(self, label: str) -> None:
-        example = self.desk.examples[0]
+        example = self.workspace.examples[0]
         self.prompt = gr.Textbox(example, label=label, max_lines=1, elem_classes="prompt")
         self.warning = self.panel()
 
     def add_grid(self) -> None:
-        self.result = self.panel(lambda order, click: order.choosing(click["index"]))
+        self.result = self.panel(lambda request, click: request.choosing(click["index"]))
 
     def add_details(self) -> None:
         with gr.Column(elem_classes="right"):
             self.stale.render()
             self.command, self.files = command_box("the chosen picture"), downloads()
 
-    def inputs(self, order: Order) -> dict[Fix, Path]:
+    def inputs(self, request: Request) -> dict[Fix, Path]:
         """The files of the pictures in its slots."""
-        return {code: self.desk.file(png, code) for code in CODES if (png := getattr(order, code))}
+        return {
+            code: self.workspace.file(png, code)
+            for code in CODES
+            if (png := getattr(request, code))
+        }
 
-    def draw(self, state: Order) -> Drawing:
-        model, inputs = self.desk.model, self.inputs(state)
+    def draw(self, state: Request) -> Drawing:
+        model, inputs = self.workspace.model, self.inputs(state)
         prompt = () if state.content else state.prompt
         pictures = model.generate(
             prompt,
@@ -84,9 +88,9 @@ class GridTab(Tab[Order]):
             place=state.places,
         )
         alike = len({picture.tobytes() for picture in pictures}) == 1
-        return Drawing(tuple(map(self.desk.keep, pictures)), model.unread(prompt), alike)
+        return Drawing(tuple(map(self.workspace.keep, pictures)), model.unread(prompt), alike)
 
-    def show(self, state: Order, drawing: Drawing) -> Updates:
+    def show(self, state: Request, drawing: Drawing) -> Updates:
         if not drawing.files:
             return {self.warning: "", self.command: "", self.files: None}
         files = [drawing.files[state.chosen], *self.inputs(state).values()]
@@ -97,13 +101,15 @@ class GridTab(Tab[Order]):
             self.files: list(map(str, files)),
         }
 
-    def _command(self, order: Order) -> str:
-        names = {code: file.name for code, file in self.inputs(order).items()}
-        style = ("--style", names["style"]) if order.style else ("--style-seed", order.style_seed)
-        words = self.desk.command("generate", "--seed", order.seed, *style)
-        words += ["--variety", str(order.variety)] * (order.variety != 1)
-        words += [word for place in order.places for word in ("--place", str(place))]
+    def _command(self, request: Request) -> str:
+        names = {code: file.name for code, file in self.inputs(request).items()}
+        style = (
+            ("--style", names["style"]) if request.style else ("--style-seed", request.style_seed)
+        )
+        words = self.workspace.command("generate", "--seed", request.seed, *style)
+        words += ["--variety", str(request.variety)] * (request.variety != 1)
+        words += [word for place in request.places for word in ("--place", str(place))]
         words += ["--out", "redrawn"]
-        if order.content:
+        if request.content:
             return shlex.join([*words, "--content", names["content"]])
-        return shlex.join([*words, *["--"] * order.prompt.startswith("-"), order.prompt])
+        return shlex.join([*words, *["--"] * request.prompt.startswith("-"), request.prompt])

@@ -7,10 +7,10 @@ import gradio as gr
 import pandas as pd
 
 from diptych.studio import markup
-from diptych.studio.desk import Desk
 from diptych.studio.tab import POLL_SECONDS, QUIETLY, Updates
-from diptych.training.run_folder import RunFolder
-from diptych.training.watching import Curve, RunState, read_curves, state_of
+from diptych.studio.workspace import Workspace
+from diptych.training.run.folder import RunFolder
+from diptych.training.run.status import Curve, RunState, read_curves, state_of
 
 _POINTS, _PREVIEWS = 150, 24
 _STATES = {
@@ -21,9 +21,9 @@ _STATES = {
 }
 
 
-def add_runs_tab(desk: Desk, tab: gr.Tab) -> None:
-    if desk.run:
-        _RunsTab(desk, desk.run, tab)
+def add_runs_tab(workspace: Workspace, tab: gr.Tab) -> None:
+    if workspace.run:
+        _RunsTab(workspace, workspace.run, tab)
     else:
         gr.Markdown(
             "This model is not part of a run. To watch one, even while it trains, open the "
@@ -32,8 +32,8 @@ def add_runs_tab(desk: Desk, tab: gr.Tab) -> None:
 
 
 class _RunsTab:
-    def __init__(self, desk: Desk, run: RunFolder, tab: gr.Tab) -> None:
-        self.desk, self.run = desk, run
+    def __init__(self, workspace: Workspace, run: RunFolder, tab: gr.Tab) -> None:
+        self.workspace, self.run = workspace, run
         self.status, self.shown = gr.HTML(apply_default_css=False), gr.State({})
         fixed: Any = {"interactive": False, "buttons": []}
         with gr.Row():
@@ -87,7 +87,7 @@ class _RunsTab:
 
     def _pictures(self, previews: list[Path]) -> Updates:
         def copy(file: Path) -> Path:
-            return self.desk.file(file.read_bytes(), file.stem)
+            return self.workspace.file(file.read_bytes(), file.stem)
 
         some = previews[:: -(len(previews) // _PREVIEWS + 1)]
         return {

@@ -13,13 +13,13 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from diptych import limits
-from diptych.errors import UsageError
+from diptych.runtime import limits
+from diptych.runtime.errors import UsageError
 from diptych.studio.blend import BlendTab
 from diptych.studio.create import CreateTab
-from diptych.studio.desk import Desk
 from diptych.studio.place import PlaceTab
 from diptych.studio.runs import add_runs_tab
+from diptych.studio.workspace import Workspace
 
 _HOST = "127.0.0.1"
 
@@ -28,7 +28,7 @@ _HOST = "127.0.0.1"
 def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
     """Serve the studio within this block, and yield its address. Its files go when it ends."""
     with tempfile.TemporaryDirectory(prefix="diptych-studio-") as folder, _confined(folder):
-        app = _build(Desk(model, device, Path(folder)))
+        app = _build(Workspace(model, device, Path(folder)))
         guards = [
             Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"]),
             Middleware(_OwnPagesOnly),
@@ -58,7 +58,7 @@ def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
             app.close(verbose=False)
 
 
-def _build(desk: Desk) -> gr.Blocks:
+def _build(workspace: Workspace) -> gr.Blocks:
     with gr.Blocks(title="Diptych", analytics_enabled=False) as app:
         gr.Markdown(
             "# Diptych\nA sentence decides what is drawn, and a picture how it is laid out.",
@@ -66,9 +66,9 @@ def _build(desk: Desk) -> gr.Blocks:
         )
         for tab in (CreateTab, PlaceTab, BlendTab):
             with gr.Tab(tab.title), gr.Column(elem_classes="sides"):
-                tab(desk, app)
+                tab(workspace, app)
         with gr.Tab("Runs") as runs:
-            add_runs_tab(desk, runs)
+            add_runs_tab(workspace, runs)
     return app
 
 

@@ -15,10 +15,10 @@ from typing import Any
 import gradio as gr
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from diptych import limits
-from diptych.errors import DataError, DiptychError
+from diptych.runtime import limits
+from diptych.runtime.errors import DataError, DiptychError
 from diptych.studio import markup
-from diptych.studio.desk import Desk
+from diptych.studio.workspace import Workspace
 
 Updates = dict[Any, Any]
 """New values, by component."""
@@ -69,8 +69,8 @@ class Tab[S: State](ABC):
     state_type: type[S]
     result: gr.HTML
 
-    def __init__(self, desk: Desk, app: gr.Blocks) -> None:
-        self.desk, self._json = desk, TypeAdapter(self.state_type)
+    def __init__(self, workspace: Workspace, app: gr.Blocks) -> None:
+        self.workspace, self._json = workspace, TypeAdapter(self.state_type)
         self._queue = f"actionsOf{self.title}"
         self._actions: list[Callable[[S, Any], S]] = []
         self._triggers: list[Any] = [app.load]
@@ -82,7 +82,7 @@ class Tab[S: State](ABC):
         self._controls = self.lay_out()
         made = [block for key, block in app.blocks.items() if key not in known]
         self._triggers += [control.change for control in self._controls]
-        self._triggers += [gr.Timer(POLL_SECONDS).tick] if desk.local else []
+        self._triggers += [gr.Timer(POLL_SECONDS).tick] if workspace.local else []
         gr.on(
             self._triggers,
             self._answer,
@@ -93,7 +93,7 @@ class Tab[S: State](ABC):
             **QUIETLY,
         )
         with suppress(DiptychError):  # so that the first visit finds its examples drawn
-            self.drawing(replace(self.start(), saved_at=desk.saved_at))
+            self.drawing(replace(self.start(), saved_at=workspace.saved_at))
 
     @abstractmethod
     def lay_out(self) -> list[Any]:
@@ -143,7 +143,7 @@ class Tab[S: State](ABC):
         return self._drawn(replace(state, chosen=0))
 
     def _draw(self, state: S) -> Drawing:
-        saved_at = self.desk.saved_at
+        saved_at = self.workspace.saved_at
         return replace(self.draw(replace(state, saved_at=saved_at)), saved_at=saved_at)
 
     def _received(self, given: dict[str, Any]) -> bytes | None:
@@ -154,10 +154,10 @@ class Tab[S: State](ABC):
             raise DataError(f"{given['name']} is over the limit of {limit}. Scale it down.")
         if "file" not in given:
             raise DataError(f"{given['name']} could not be uploaded. Drop a picture file in again.")
-        return self.desk.square(given["file"])
+        return self.workspace.square(given["file"])
 
     def _answer(self, page: tuple[str | None, list], *values: Any) -> Updates:
-        (memory, actions), latest, refusal = page, self.desk.saved_at, None
+        (memory, actions), latest, refusal = page, self.workspace.saved_at, None
         try:
             before = self._json.validate_json(memory) if memory else self.start()
         except _EXPLAINED as error:
@@ -177,7 +177,7 @@ class Tab[S: State](ABC):
             drawing, failure = self.drawing(state), {}
         except _EXPLAINED as error:
             drawing, failure = Drawing(), {self.result: markup.note(str(error), "failure")}
-        stale = drawing.files and drawing.saved_at != self.desk.saved_at
+        stale = drawing.files and drawing.saved_at != self.workspace.saved_at
         notes = {
             self._memory: self._json.dump_json(state).decode(),
             self.refusal: markup.note(refusal, "refusal"),

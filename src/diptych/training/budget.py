@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from diptych.config import BUDGET_UNITS, Config
+from diptych.config import Config
+from diptych.config.base import BUDGET_UNITS
 from diptych.data import Dataset
-from diptych.errors import UsageError
+from diptych.runtime.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Budget:
 
 def default_budget(config: Config, dataset: Dataset) -> Budget:
     """The recipe's own. The paper gives COCO a third of the epochs."""
-    unit, amount = config.own_budget
+    unit, amount = config.default_budget
     return Budget(unit, amount / 3 if unit == "epochs" and dataset.is_coco else amount)
 
 

@@ -7,12 +7,12 @@ import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diptych.errors import ModelError
-from diptych.formats import FORMAT_VERSION, upgraded
-from diptych.model_folder import check_frozen
-from diptych.tensor_files import check_fit, read_tensors, write_tensors
+from diptych.config.versions import FORMAT_VERSION, upgraded
+from diptych.inference.model_folder import check_frozen
+from diptych.io.tensor_files import check_fit, read_tensors, write_tensors
+from diptych.runtime.errors import ModelError
 from diptych.training.budget import Budget
-from diptych.training.learner import Learner
+from diptych.training.state import TrainState
 
 
 @dataclass(kw_only=True)
@@ -24,7 +24,7 @@ class History:
     """Whether that budget is spent."""
 
     teaching: bool = False
-    """Whether the text encoder is still learning, so that the recipe has yet to start."""
+    """Whether the text encoder is still being pretrained, so that the recipe has yet to start."""
 
     seconds: float = 0.0
     """Wall time of all commands, up to the checkpoint."""
@@ -36,29 +36,48 @@ class History:
     scores: list[tuple[int, float]] = field(default_factory=list)
     """The validation score at each step where it was taken."""
 
+    def rate(self, state: TrainState) -> float:
+        """Real pictures a second, over the steps alone."""
+        return state.pictures_seen / self.step_seconds
 
-def save_checkpoint(path: Path, learner: Learner, history: History) -> None:
+
+def save_checkpoint(path: Path, state: TrainState, history: History) -> None:
     """Replace the checkpoint at `path`."""
     notes = {
         "format_version": FORMAT_VERSION,
-        "steps": learner.steps,
-        "text_steps": learner.text_steps,
-        "frozen": learner.averaged.frozen_parts(),
+        "steps": state.steps,
+        "text_steps": state.text_steps,
+        "frozen": state.ema.frozen_parts(),
         "history": dataclasses.asdict(history),
     }
-    write_tensors(path, learner.tensors(), notes)
+    write_tensors(path, state.tensors(), notes)
 
 
-def load_checkpoint(path: Path, learner: Learner) -> History:
-    """Put a new `learner` in the state that was saved."""
+def load_checkpoint(path: Path, state: TrainState) -> History:
+    """Put a new `state` in the state that was saved."""
     stored, notes = read_tensors(path)
     notes = upgraded(notes, path, "checkpoint")
     try:
         steps = notes["steps"], notes["text_steps"]
         history = History(**notes["history"] | {"budget": Budget(**notes["history"]["budget"])})
-        check_frozen(learner.averaged, notes["frozen"])
+        check_frozen(state.ema, notes["frozen"])
     except (KeyError, TypeError) as error:
         raise ModelError(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
-    check_fit(path, stored, learner.slots_for(stored))
-    learner.restore(stored, *steps)
+    check_fit(path, stored, state.slots_for(stored))
+    state.restore(stored, *steps)
     return history
+
+
+def load_text_encoder(path: Path, state: TrainState) -> float:
+    """Give `state` the pretrained text encoder of a checkpoint. Returns its training seconds."""
+    stored, notes = read_tensors(path)
+    notes, prefix = upgraded(notes, path, "checkpoint"), "live.networks.text."
+    mine, theirs = (
+        {name: tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+        for tensors in (state.tensors(), stored)
+    )
+    check_fit(path, theirs, mine)
+    for name, tensor in mine.items():
+        tensor.copy_(theirs[name])
+    state.text_steps = notes["text_steps"]
+    return notes["history"]["text_seconds"]

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 
-from diptych.config.paper import FamilyConfig
-from diptych.progress import say
-from diptych.training.batches import Batches
-from diptych.training.learner import Learner, Terms
+from diptych.data.loading.batches import Batches
+from diptych.recipes.base import Terms
+from diptych.runtime.progress import say
+from diptych.training.trainer import Trainer
 
 _FEWEST_STEPS = 100
 _LONG_SECONDS, _TOO_LONG_SECONDS = 5 * 60, 12 * 3600
@@ -23,15 +23,15 @@ def forecast(batches: Batches, steps: int, text_steps: int) -> None:
             f"These {steps:,} steps will take about {duration(seconds)} on this machine. Ctrl-C "
             "stops them, and the same command goes on from there."
         )
-    if seconds >= _TOO_LONG_SECONDS and isinstance(batches.config, FamilyConfig):
+    if seconds >= _TOO_LONG_SECONDS and batches.config.default_budget[0] == "epochs":
         say("For a shorter run, give --minutes; on a CPU, also --size 32 --set networks.width=32.")
 
 
 def seconds_for(batches: Batches, steps: float, text_steps: int) -> float:
-    """What so many steps take, going by a few of a spare learner."""
-    spare = Learner(batches.config, batches, batches.device)
+    """What so many steps take, going by a few of a spare trainer."""
+    spare = Trainer(batches)
     seconds = steps * _seconds_each(lambda: spare.step(0.0))
-    if text_steps and spare.lesson:
+    if text_steps and spare.pretraining:
         seconds += text_steps * _seconds_each(spare.text_step)
     return seconds
 

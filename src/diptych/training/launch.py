@@ -2,22 +2,26 @@
 counts towards a budget in minutes."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from diptych.config import BUDGET_UNITS, Config
+from diptych.config import Config
+from diptych.config.base import BUDGET_UNITS
+from diptych.config.settings import Settings, flatten, read_toml
 from diptych.data import Dataset, open_dataset, prepare
-from diptych.errors import RunError, is_out_of_memory
-from diptych.settings import Settings, flatten, read_toml
-from diptych.training.budget import choose_budget
-from diptych.training.run_folder import RunFolder
+from diptych.runtime.errors import DataError, RunError, is_out_of_memory
+from diptych.runtime.progress import say
+from diptych.runtime.torchrun import is_main_process, world_size
+from diptych.training.budget import Budget, choose_budget
+from diptych.training.run.folder import RunFolder
 from diptych.training.source import config_from, resumed_config
-from diptych.world import leads, rank_count
 
 if TYPE_CHECKING:
-    from diptych.pipeline import Model
-    from diptych.training.ranks import Ranks
+    from diptych.inference.model import Model
+    from diptych.runtime.distributed import Ranks
+    from diptych.training.trainer import Trainer
 
 
 def train(
@@ -35,6 +39,7 @@ def train(
     start_from: "Model | str | Path | None" = None,  # noqa: UP037
     device: str | None = None,
     hide_photos: bool = False,
+    text_from: str | Path | None = None,
 ) -> "Model":  # noqa: UP037  (unquoted, `inspect.signature` would look the name up)
     """Train a model on captioned pictures, or resume the run in `out`, and return the model.
 
@@ -50,6 +55,7 @@ def train(
         start_from: a model whose weights a new run begins with, and whose shape it takes.
         device: `cpu`, `cuda` or `mps`; by default the best there is.
         hide_photos: whether previews leave out the data's own pictures.
+        text_from: a run whose char-CNN-RNN a new run takes over, in place of pretraining its own.
     """
     started = time.monotonic()
     named = {"minutes": minutes, "steps": steps, "epochs": epochs}
@@ -65,41 +71,80 @@ def train(
         budget = choose_budget({unit: layer.pop(unit, None) for unit in BUDGET_UNITS}) or budget
         merged |= layer
     run, source, chosen = RunFolder(Path(out).expanduser()), None, None
-    if leads():
+    if is_main_process():
         source = None if start_from is None else _loaded(start_from, device)
         chosen = _config(run, merged, source)
-    if rank_count() > 1:  # only the leader knows what the run had
-        chosen = _joined(device).hear(chosen)
+    if world_size() > 1:  # only rank 0 knows what the run had
+        chosen = _joined(device).broadcast_object(chosen)
     assert chosen is not None
     dataset = open_dataset(data, chosen.data)
 
-    from diptych.devices import choose_device
-    from diptych.networks.catalogue import fetch_frozen_parts
-    from diptych.training.sizing import choose_sizes
-    from diptych.training.team import follow, leading
-    from diptych.training.text_choice import choose_text_encoder
+    from diptych.inference.model import Model
+    from diptych.training.remarks import announce, conclude
+    from diptych.training.tracker import Tracker
+    from diptych.training.validation import Validation
+
+    with _explaining_memory():
+        trainer = _trainer(dataset, chosen, budget, device)
+        if not is_main_process():
+            trainer.follow()
+            return Model(trainer.calibrated_ema(), trainer.config)
+        with run.claim(trainer.config, trainer.batches.data, source):
+            tracker = Tracker(run, trainer, Validation(trainer.batches, hide_photos), started)
+            if text_from and tracker.new and tracker.pretraining:
+                tracker.reuse_text_encoder(RunFolder(Path(text_from)))
+            if budget:
+                tracker.set_budget(budget)
+            else:
+                say(f"No budget was given, so this run takes {tracker.history.budget}.")
+            if trainer.steps and (tracker.history.finished or tracker.progress() >= 1):
+                say(f"The run is finished, at step {trainer.steps:,}. A larger budget extends it.")
+            else:
+                announce(trainer, tracker)
+                trainer.fit(tracker, source.networks if source else None)
+                conclude(trainer, tracker)
+            trainer.release()
+            return _loaded(run.model, device)
+
+
+def _trainer(
+    dataset: Dataset, config: Config, budget: Budget | None, device: str | None
+) -> Trainer:
+    """This rank's, on the decoded data, and with the `auto` settings as rank 0 chooses them."""
+    from diptych.data.loading.batches import Batches
+    from diptych.recipes.building import fetch_frozen_parts
+    from diptych.runtime.devices import choose_device
+    from diptych.training.auto_settings import choose_sizes, choose_text_encoder
     from diptych.training.trainer import Trainer
+    from diptych.training.validation import split_validation
 
     hardware, ranks = choose_device(device), _joined(device)
-    fetch_frozen_parts(chosen, training=True)
+    fetch_frozen_parts(config, training=True)
+    data = prepare(dataset, config.size)
+    if is_main_process():
+        data.report_skipped()
+        config = choose_sizes(
+            choose_text_encoder(config, data), budget, data, hardware, ranks.count
+        )
+    config, fingerprint = ranks.broadcast_object((config, data.fingerprint))
+    if fingerprint != data.fingerprint:
+        raise DataError(
+            f"Rank {ranks.rank} finds other pictures or captions in {dataset.name} than rank 0 "
+            "does. Give every machine the same copy."
+        )
+    return Trainer(Batches(data, split_validation(data)[0], config, hardware, ranks), ranks)
+
+
+@contextmanager
+def _explaining_memory() -> Iterator[None]:
     try:
-        prepared = prepare(dataset, chosen.size)
-        if not leads():
-            return follow(ranks, prepared, hardware)
-        prepared.report_skipped()
-        chosen = choose_text_encoder(chosen, prepared)
-        chosen = choose_sizes(chosen, budget, prepared, hardware, ranks.count)
-        with leading(ranks, chosen, prepared):
-            trainer = Trainer(chosen, prepared, hardware, ranks, hide_photos)
-            with run.claim(chosen, prepared, source):
-                trainer.train(run, budget, source, started)
-                return _loaded(run.model, device)
+        yield
     except Exception as error:
         if not is_out_of_memory(error):
             raise
         raise RunError(
-            f"Training on {hardware} has run out of memory. Free some and run the command again, "
-            "or start a new run in another folder with a smaller --size or --set train.batch."
+            "Training has run out of memory. Free some and run the command again, or start a new "
+            "run in another folder with a smaller --size or --set train.batch."
         ) from None
 
 
@@ -119,13 +164,13 @@ def _config(run: RunFolder, settings: Settings, source: Model | None) -> Config:
 
 
 def _joined(device: str | None) -> Ranks:
-    from diptych.devices import choose_device
-    from diptych.training.ranks import join
+    from diptych.runtime.devices import choose_device
+    from diptych.runtime.distributed import join
 
-    return join(rank_count(), choose_device(device))
+    return join(world_size(), choose_device(device))
 
 
 def _loaded(model: Model | str | Path, device: str | None) -> Model:
-    from diptych.pipeline import as_model
+    from diptych.inference.model import as_model
 
     return as_model(model, device)

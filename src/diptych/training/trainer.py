@@ -1,108 +1,153 @@
-"""One command's work on a run: which phases are left, and what to tell the user."""
+"""The training loop and the training step, which serve every recipe and device.
 
-import torch
+Under `torchrun`, rank 0 runs `fit` as a lone process would, and announces each step. The other
+ranks run `follow`: they take that step with it, and touch no file.
+"""
 
-from diptych.config import Config
-from diptych.data import Prepared
-from diptych.pipeline import Model
-from diptych.progress import say
-from diptych.training.batches import Batches
-from diptych.training.budget import Budget
-from diptych.training.forecast import forecast
-from diptych.training.interrupts import deferred_interrupts
-from diptych.training.keeper import Keeper
-from diptych.training.loop import take_steps
-from diptych.training.ranks import Ranks
-from diptych.training.recipe_phase import RecipePhase
-from diptych.training.run_folder import RunFolder
-from diptych.training.team import Leader
-from diptych.training.text_phase import TextPhase
-from diptych.training.validation import Validation, cut_validation
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
 
-_FEWEST_TO_DRAW = 100
+import numpy as np
+from torch import Tensor
+
+from diptych.data.loading.batches import Batches
+from diptych.networks.base import Networks
+from diptych.recipes.base import Terms, Update
+from diptych.runtime.distributed import ALONE, Ranks
+from diptych.runtime.errors import RunError
+from diptych.runtime.interrupts import deferred_interrupts
+from diptych.runtime.progress import bar
+from diptych.training.state import Stream, TrainState, weights_of
+from diptych.training.tracker import Tracker
+
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left{postfix}"
 
 
-class Trainer:
-    """It touches no file until `train`."""
+class _NextStep(NamedTuple):
+    pretraining: bool
+    progress: float
 
-    def __init__(
-        self, config: Config, data: Prepared, device: torch.device, ranks: Ranks, hide_photos: bool
-    ) -> None:
-        rows, validation_rows = cut_validation(data)
-        self.validation = Validation(data, validation_rows, config, device, hide_photos)
-        self.learner = Leader(config, Batches(data, rows, config, device, ranks), device, ranks)
 
-    def train(
-        self, run: RunFolder, budget: Budget | None, source: Model | None, started: float
-    ) -> None:
-        """Go on until `budget` is spent: by default, the one that the run already has.
+class _Snapshot(NamedTuple):
+    tensors: dict[str, Tensor]
+    steps: int
+    text_steps: int
 
-        A new run begins with the weights of `source`. The caller must have claimed its folder.
-        """
-        learner, keeper = self.learner, Keeper(run, self.learner, started)
-        history, start = keeper.history, run.start()
-        phase = RecipePhase(keeper, self.validation, start)
-        if learner.steps:
-            phase.catch_up()
-        text = TextPhase(keeper, learner.lesson) if learner.lesson and not start else None
-        history.teaching |= keeper.new and text is not None
-        if budget is None:
-            say(f"No budget was given, so this run takes {history.budget}.")
-        elif budget != history.budget:
-            history.budget, history.finished = budget, False
-        if learner.steps and (history.finished or phase.progress() >= 1):
-            say(f"The run is finished, at step {learner.steps:,}. A larger budget extends it.")
-            learner.share_state()
-            return
 
-        self._announce(keeper, text)
-        if keeper.new or history.teaching:
-            if text:
-                _teach(text)
-            learner.start(source.networks if source else None)
-            keeper.checkpoint()
-        if not learner.steps and phase.progress() > 0.7:
-            say(
-                f"Preparation took {keeper.seconds:.0f} seconds, which leaves little or nothing of "
-                f"{history.budget}. Run the command again with a larger budget to train the model."
-            )
+class Trainer(TrainState):
+    """A state that can take steps."""
+
+    def __init__(self, batches: Batches, ranks: Ranks = ALONE) -> None:
+        super().__init__(batches)
+        self.ranks, self._shared = ranks, False
+        groups = (group for each in self.optimisers.values() for group in each.param_groups)
+        self._full_rates = [(group, group["lr"]) for group in groups]
+
+    def fit(self, tracker: Tracker, source: Networks | None = None) -> None:
+        """Train until the budget is spent. A new run begins with the weights of `source`."""
+        unstarted = tracker.new or tracker.pretraining
+        if tracker.pretraining and self.pretraining:
+            self.pretraining.prepare()
+            self._loop(tracker, "Training the text encoder")
+        if unstarted:
+            self.start(source)
+            tracker.checkpoint()
+        self._loop(tracker, "Training")
+
+    def _loop(self, tracker: Tracker, label: str) -> None:
+        """Steps, with saves between them. One is taken however small the budget is."""
+        tracker.begin()
         with deferred_interrupts() as interrupts:
-            history.finished = take_steps(phase, interrupts)
-            model = phase.save()
-            if not history.finished:
-                say(f"Stopped at step {learner.steps:,}. The same command goes on from there.")
-        if history.budget.unit == "minutes" and learner.steps < _FEWEST_TO_DRAW:
-            say(
-                f"There was time for only {learner.steps:,} steps, and pictures take shape after a "
-                "few hundred. Run the command again with a larger budget to go on."
-            )
-        elif model.networks.takes_style:
-            for warning in self.validation.variation(model).warnings():
-                say(f"{warning} Train for longer, or see `diptych diagnose`.")
+            with bar(label, 1.0, initial=min(tracker.progress(), 1), bar_format=_BAR) as shown:
+                while not tracker.taken or not (interrupts or tracker.progress() >= 1):
+                    step = _NextStep(tracker.pretraining, min(tracker.progress(), 0.9999))
+                    tracker.save_if_due()
+                    before = time.monotonic()
+                    self._share_state()
+                    tracker.note(self._take(self.ranks.broadcast_object(step)), before)
+                    shown.set_postfix_str(tracker.status(), refresh=False)
+                    shown.update(max(min(tracker.progress(), 1) - shown.n, 0))
+            tracker.end()
 
-    def _announce(self, keeper: Keeper, text: TextPhase | None) -> None:
-        learner, teaching = self.learner, keeper.history.teaching
-        precision = "bfloat16" if learner.bfloat16 else "float32"
-        verb = f"Resuming at step {learner.steps:,}," if learner.steps else "Training"
-        ranks = f"{learner.ranks.count} ranks, " * (learner.ranks.count > 1)
-        say(
-            f"{verb} on {len(learner.batches.rows):,} pictures ({ranks}{learner.device.type}, "
-            f"{precision}, width {learner.config.networks.width})."
-        )
-        if text and not teaching and text.progress() < 0.5:
-            say(
-                f"The text encoder stays as it is after its {text.taken:,} steps. A new run with "
-                "this budget would give it over twice as many."
-            )
-        if total := keeper.total_steps:
-            text_steps = text.total - text.taken if text and teaching else 0
-            forecast(learner.batches, total - learner.steps, text_steps)
+    def _take(self, step: _NextStep) -> Terms:
+        return self.text_step() if step.pretraining else self.step(step.progress)
 
+    def start(self, source: Networks | None = None) -> None:
+        """Get a new run ready for its first step, from nothing or from the weights of `source`."""
+        if source is not None:
+            self.recipe.networks.load_state_dict(source.state_dict(), strict=False)
+        else:
+            with self.seeded(Stream.START), self.autocast():
+                self.recipe.start(self.batches)
+        self.update_ema(decay=0.0)
+        self._shared = False
 
-def _teach(text: TextPhase) -> None:
-    text.lesson.prepare()
-    with deferred_interrupts() as interrupts:
-        if not take_steps(text, interrupts):
-            text.save()
-            say("Stopped within the text encoder. The same command goes on from there.")
-    text.history.teaching = False
+    def step(self, progress: float) -> Terms:
+        """Learn from one batch, with a share `progress` of the budget spent."""
+        epoch = self.steps * self.config.train.batch / len(self.batches.rows)
+        factor = self.recipe.rate(self.steps, epoch, progress)
+        with self.seeded(Stream.STEP, self.steps, self.ranks.rank):
+            terms = self._optimise(self.recipe.updates(self.batches, self.steps), factor)
+        self.steps += 1
+        self.update_ema(decay=min(self.config.train.averaging, self.steps / (self.steps + 9)))
+        return terms
+
+    def text_step(self) -> Terms:
+        """Pretrain the text encoder on one batch."""
+        assert self.pretraining is not None
+        seed = [self.config.seed, Stream.TEXT, self.text_steps, self.ranks.rank]
+        updates = self.pretraining.updates(np.random.default_rng(seed))
+        terms = self._optimise(updates, self.pretraining.rate(self.text_steps))
+        self.text_steps += 1
+        return terms
+
+    def _optimise(self, updates: Iterable[Update], factor: float) -> Terms:
+        """Apply each update before the next is computed, with `factor` on the learning rates."""
+        for group, rate in self._full_rates:
+            group["lr"] = rate * factor
+        terms: Terms = {}
+        self.rates = {}
+        with self.autocast():
+            for update in updates:
+                with self.autocast(enabled=False):
+                    self._apply(update)
+                terms |= {name: term.detach() for name, term in update.terms.items()}
+        self.ranks.broadcast(self.recipe.buffers())
+        return terms
+
+    def _apply(self, update: Update) -> None:
+        optimisers = [self.optimisers[name] for name in update.losses]
+        for optimiser, loss in zip(optimisers, update.losses.values(), strict=True):
+            last = optimiser is optimisers[-1]
+            loss.backward(inputs=weights_of(optimiser), retain_graph=not last)
+        weights = (weight for optimiser in optimisers for weight in weights_of(optimiser))
+        self.ranks.all_reduce_mean(weight.grad for weight in weights if weight.grad is not None)
+        for optimiser in optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
+            self.rates |= {g["name"]: g["lr"] for g in optimiser.param_groups if g.get("name")}
+
+    def follow(self) -> None:
+        """Do as rank 0 says, until it says `release`. If it fails, the connection is lost."""
+        with deferred_interrupts() as interrupts:  # rank 0 is told too, and stops between steps
+            try:
+                while message := self.ranks.broadcast_object():
+                    if isinstance(message, _Snapshot):
+                        self.restore(*message)
+                    else:
+                        self._take(message)
+            except RunError:
+                if not interrupts:
+                    raise
+
+    def release(self) -> None:
+        """Let the other ranks go, each with the final state."""
+        self._share_state()
+        self.ranks.broadcast_object(None)
+
+    def _share_state(self) -> None:
+        if self.ranks.count > 1 and not self._shared:
+            tensors = {name: tensor.cpu() for name, tensor in self.tensors().items()}
+            self.ranks.broadcast_object(_Snapshot(tensors, self.steps, self.text_steps))
+            self._shared = True

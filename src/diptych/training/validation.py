@@ -1,30 +1,28 @@
 """Watching a run through pictures that it does not learn from: a preview, and a cheap score."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
 
-from diptych.config import Config
 from diptych.data import Prepared
-from diptych.data.splits import lot, shuffled
+from diptych.data.dataset import texts_of
+from diptych.data.loading.batches import Batches
+from diptych.data.splits import name_hash, shuffled
+from diptych.inference.model import Model
+from diptych.inference.sheets import Label, make_sheet, text_label
 from diptych.metrics.extractors import LastMap
 from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
 from diptych.metrics.variation import Variation, measure_variation
-from diptych.networks.text import distinct_texts, texts_of
-from diptych.pipeline import Model
-from diptych.sheets import Label, make_sheet, text_label
-from diptych.storage import atomic
+from diptych.networks.text import distinct_texts
 
 _SHARE, _MOST, _FEWEST_TO_CUT = 0.04, 256, 50
 _SAMPLES = 128
 
 
-def cut_validation(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+def split_validation(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
     """The rows of the training split to learn from, and those to validate on.
 
     A set too small to spare any validates on the pictures that it learns from.
@@ -32,7 +30,7 @@ def cut_validation(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
     rows = data.rows("train")
     if len(rows) < _FEWEST_TO_CUT:
         return rows, rows
-    drawn = rows[np.argsort([lot(f"validation/{data.examples[row].name}") for row in rows])]
+    drawn = rows[np.argsort([name_hash(f"validation/{data.examples[row].name}") for row in rows])]
     count = min(int(_SHARE * len(rows)), _MOST)
     return np.sort(drawn[count:]), drawn[:count]
 
@@ -40,16 +38,10 @@ def cut_validation(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
 class Validation:
     """Fixed pictures, captions and seeds, so that each look at a model compares with the last."""
 
-    def __init__(
-        self,
-        data: Prepared,
-        rows: np.ndarray,
-        config: Config,
-        device: torch.device,
-        hide_photos: bool = False,
-    ) -> None:
-        self.pixels = data.centre(rows)
-        self.device, self.hide_photos = device, hide_photos
+    def __init__(self, batches: Batches, hide_photos: bool = False) -> None:
+        data, config = batches.data, batches.config
+        self.pixels = data.centre(split_validation(data)[1])
+        self.device, self.hide_photos = batches.device, hide_photos
         everyone = shuffled(data.rows("train"))
         self.texts = [
             (choices := texts_of(data.examples[row], config.text))[index % len(choices)]
@@ -95,18 +87,3 @@ class Validation:
     def _features(self, pixels: np.ndarray) -> Features:
         batches = np.split(pixels, range(LastMap.batch, len(pixels), LastMap.batch))
         return Features.of(np.concatenate(list(map(self._extractor, batches))))
-
-
-def plot_scores(scores: Sequence[tuple[int, float]], path: Path) -> None:
-    """Draw the validation score against the step, with the best one marked."""
-    from matplotlib.figure import Figure  # slow to import, so kept from before the first preview
-
-    figure = Figure(figsize=(6, 3.5))
-    figure.subplots_adjust(left=0.15, bottom=0.15)
-    axes = figure.subplots()
-    axes.plot(*zip(*scores, strict=True), marker=".")
-    axes.plot(*min(scores, key=lambda point: point[1]), "o", label="best/")
-    axes.set(xlabel="step", ylabel="validation KID (ResNet-18)")
-    axes.legend()
-    with atomic(path) as partial:
-        figure.savefig(partial, format="png")

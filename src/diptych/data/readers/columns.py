@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from diptych.data.files.parquet import Embedded
-from diptych.data.files.table import Table, plain_name
-from diptych.data.files.text import NO_VALUE, CaptionError, real_captions
-from diptych.errors import DataError
-from diptych.limits import CAPTION_FILE_BYTES
-from diptych.pictures import SUFFIXES
-from diptych.progress import say
+from diptych.data.formats.parquet import Embedded
+from diptych.data.formats.table import Table, plain_name
+from diptych.data.formats.text import NO_VALUE, CaptionError, real_captions
+from diptych.io.images import SUFFIXES
+from diptych.runtime.errors import DataError
+from diptych.runtime.limits import CAPTION_FILE_BYTES
+from diptych.runtime.progress import say
 
 PICTURE_NAMES = {
     kind + detail

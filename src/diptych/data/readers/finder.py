@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from diptych.data.readers import strays
+from diptych.data.readers import unmatched
 from diptych.data.tree import Tree, stem
 
 
@@ -32,7 +32,7 @@ class Finder:
     @cached_property
     def _unmarked(self) -> dict[str, list[str]]:
         """A file without a picture's ending is found only by a name that has its own."""
-        return _by_tail((name, name) for name in strays.unmarked(self._tree.files))
+        return _by_tail((name, name) for name in unmatched.unmarked(self._tree.files))
 
 
 def _by_tail(spellings: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

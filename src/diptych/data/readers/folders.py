@@ -4,16 +4,16 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from diptych.config import DataOptions
 from diptych.data.dataset import Example, Split
-from diptych.data.files.text import tidy
-from diptych.data.options import DataOptions
-from diptych.data.readers import strays
+from diptych.data.formats.text import tidy
+from diptych.data.readers import unmatched
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import FolderSplits, Home, home_of, split_named, subject
 from diptych.data.tree import Tree, portable
-from diptych.pictures import is_picture
-from diptych.progress import say
+from diptych.io.images import is_picture
+from diptych.runtime.progress import say
 
 _NO_CAPTION = (
     "no caption; put a .txt file of the same name beside each picture, or add a metadata.csv "
@@ -76,7 +76,7 @@ def class_captions(label: str) -> tuple[str, ...]:
 
 def _examples(tree: Tree) -> Iterator[tuple[Example, str | None]]:
     """Each picture, without a caption, and its class."""
-    unmarked = [name for name in strays.unmarked(tree.files) if is_picture(tree[name])]
+    unmarked = [name for name in unmatched.unmarked(tree.files) if is_picture(tree[name])]
     names = sorted(tree.pictures + unmarked)
     meanings, kohya = _meanings(names), kohya_classes(tree)
     for name in names:

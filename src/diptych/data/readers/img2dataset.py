@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from diptych.data.files.text import CaptionError, caption_bytes
-from diptych.data.options import DataOptions
+from diptych.config import DataOptions
+from diptych.data.formats.text import CaptionError, caption_bytes
 from diptych.data.readers import sidecar
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.readers.records import record_captions

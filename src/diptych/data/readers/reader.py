@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped
-from diptych.data.files.text import BoxesError
-from diptych.data.options import DataOptions
+from diptych.data.formats.text import BoxesError
 from diptych.data.tree import Tree
 
 NOT_DOWNLOADED = "in the data set's index, but not on disk"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from diptych.data.files.text import CaptionError
+from diptych.data.formats.text import CaptionError
 from diptych.data.readers.columns import captions_in
 
 _KEYS = ("caption", "captions", "text", "txt", "prompt")

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped
-from diptych.data.files.text import BoxesError, CaptionError, caption_bytes, read_captions
-from diptych.data.options import DataOptions
-from diptych.data.readers import folders, strays
+from diptych.data.formats.text import BoxesError, CaptionError, caption_bytes, read_captions
+from diptych.data.readers import folders, unmatched
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned, first_captions
 from diptych.data.readers.records import rejoined
 from diptych.data.sources import FileSource
 from diptych.data.splits import FolderSplits, home_of
 from diptych.data.tree import Tree, stem
-from diptych.pictures import is_picture
-from diptych.progress import say
+from diptych.io.images import is_picture
+from diptych.runtime.progress import say
 
 _FILES_PROBED = 50
 
@@ -29,7 +29,7 @@ def sidecars(tree: Tree) -> dict[str, list[str]]:
 
 
 def _unclaimed(tree: Tree) -> dict[str, list[str]]:
-    return strays.unclaimed(tree.files, {*tree.pictures, *map(stem, tree.pictures)})
+    return unmatched.unclaimed(tree.files, {*tree.pictures, *map(stem, tree.pictures)})
 
 
 def _captions(paths: Sequence[str]) -> tuple[str, ...]:
@@ -41,7 +41,7 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
     for text, names in _unclaimed(tree).items():
         texts |= {name: [tree[text]] for name in names}
         if not names:
-            yield Skipped(text, strays.NO_PICTURE, expected=True)
+            yield Skipped(text, unmatched.NO_PICTURE, expected=True)
     names = sorted({*tree.pictures, *texts})
     splits = FolderSplits(names)
     kohya = folders.kohya_classes(tree) if len(texts) < len(names) else {}

@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped, Split
-from diptych.data.files.parquet import Embedded
-from diptych.data.files.table import Row, Table
-from diptych.data.files.text import NO_VALUE, CaptionError
-from diptych.data.options import DataOptions
+from diptych.data.formats.parquet import Embedded
+from diptych.data.formats.table import Row, Table
+from diptych.data.formats.text import NO_VALUE, CaptionError
 from diptych.data.readers import columns
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import OUTSIDE, Entry, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import FolderSplits, split_in, split_in_file_name
 from diptych.data.tree import Tree, stem
-from diptych.errors import DataError
+from diptych.runtime.errors import DataError
 
 _LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.links=anywhere"
 

@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from diptych import pictures
-from diptych.data.files.delimited import read_delimited
-from diptych.data.files.parquet import holds_pictures, read_parquet
-from diptych.data.files.table import Table, plain_name, read_json_table
-from diptych.data.files.text import reading
-from diptych.data.options import DataOptions
-from diptych.data.readers import columns, strays
-from diptych.data.readers.coco import is_annotation_file
+from diptych.config import DataOptions
+from diptych.data.formats.delimited import read_delimited
+from diptych.data.formats.parquet import holds_pictures, read_parquet
+from diptych.data.formats.table import Table, plain_name, read_json_table
+from diptych.data.formats.text import reading
+from diptych.data.published.coco import is_annotation_file
+from diptych.data.readers import columns, unmatched
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import Entry, Reader
 from diptych.data.readers.table_rows import read_rows
 from diptych.data.splits import split_in_file_name
 from diptych.data.tree import Tree, stem
-from diptych.errors import DataError
+from diptych.io import images
+from diptych.runtime.errors import DataError
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
 
@@ -66,7 +66,7 @@ def _picture_parquets(tree: Tree) -> list[str]:
 def _other_tables(tree: Tree) -> list[str]:
     """Tables of any name that list pictures: one, or one for each split or folder."""
     if not (
-        tree.pictures or any(pictures.is_picture(tree[n]) for n in strays.unmarked(tree.files))
+        tree.pictures or any(images.is_picture(tree[n]) for n in unmatched.unmarked(tree.files))
     ):
         return []
     names = _table_files(tree)
@@ -97,7 +97,7 @@ def _lists_pictures(path: str) -> bool:
         return bool(columns.columns_of_pictures(read_parquet(path)))
     with reading(path), Path(path).open("rb") as file:
         head = file.read(_HEAD_BYTES).lower()
-    names_pictures = any(suffix.encode() in head for suffix in pictures.SUFFIXES)
+    names_pictures = any(suffix.encode() in head for suffix in images.SUFFIXES)
     return names_pictures or b"caption" in head or "caption" in Path(path).name.lower()
 
 

@@ -10,19 +10,25 @@ from typing import IO
 
 import numpy as np
 
+from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped, Split
-from diptych.data.files.text import CaptionError, parse_captions, read_text, reading, real_captions
-from diptych.data.options import DataOptions
-from diptych.data.readers import sidecar, strays
+from diptych.data.formats.text import (
+    CaptionError,
+    parse_captions,
+    read_text,
+    reading,
+    real_captions,
+)
+from diptych.data.readers import sidecar, unmatched
 from diptych.data.readers.folders import class_captions
 from diptych.data.readers.reader import OUTSIDE, Entry, Reader, Uncaptioned, first_captions
 from diptych.data.readers.records import record_captions, rejoined
 from diptych.data.sources import BytesSource, Frame, Source, file_stamp
 from diptych.data.splits import FolderSplits, split_in_file_name, split_of
 from diptych.data.tree import Tree, is_litter, leaves_folder, portable, stem
-from diptych.limits import CAPTION_FILE_BYTES
-from diptych.pictures import SUFFIXES
-from diptych.progress import say
+from diptych.io.images import SUFFIXES
+from diptych.runtime.limits import CAPTION_FILE_BYTES
+from diptych.runtime.progress import say
 
 _MOST_PREVIEWS = 9
 """With more loose pictures than this, a tar beside them is taken for a backup."""
@@ -111,10 +117,10 @@ def _samples(
     by_ending = {stem(name) + name[len(stem(name)) :].lower(): m for name, m in whole.items()}
     pictures = [name for name in whole if name.lower().endswith(SUFFIXES)]
     claimed = {*pictures, *map(stem, pictures), *map(_key, pictures)}
-    for caption, names in strays.unclaimed(whole, claimed).items():
+    for caption, names in unmatched.unclaimed(whole, claimed).items():
         pictures += names
         if not names:
-            yield Skipped(f"{shard}/{caption}", strays.NO_PICTURE, expected=True)
+            yield Skipped(f"{shard}/{caption}", unmatched.NO_PICTURE, expected=True)
     stems = set(map(stem, pictures))
     named, inside = split_in_file_name(shard), FolderSplits(pictures)
     for name in pictures:

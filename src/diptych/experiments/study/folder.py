@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from diptych.config.versions import FORMAT_VERSION, STUDY_MANIFEST, read_document
 from diptych.data import Prepared
-from diptych.errors import RunError
 from diptych.experiments.study.plan import Scale
-from diptych.formats import FORMAT_VERSION, STUDY_MANIFEST, read_document
-from diptych.locking import exclusive
-from diptych.storage import require_empty, write_json
-from diptych.training.run_folder import RunFolder
+from diptych.io.files import require_empty, write_json
+from diptych.io.locks import exclusive
+from diptych.runtime.errors import RunError
+from diptych.training.run.folder import RunFolder
 
 Point = dict[str, Any]
 """One look at a run: its `experiment`, `seed`, `share`, `steps`, `scores`, `errors` and more."""
@@ -37,7 +37,7 @@ class StudyFolder:
         if manifest.get("scale") != _described(scale):
             what = "at another scale"
         elif data is not None and manifest.get("data") != data.fingerprint:
-            what = "of other data"
+            what = "of other data, or of this data as an earlier release read it"
         else:
             return
         raise RunError(
@@ -72,7 +72,7 @@ class StudyFolder:
         write_json(self._points_file(*run), {"format_version": FORMAT_VERSION, "points": points})
 
     def _hide_earlier_photos(self) -> None:
-        from diptych.training.log import remove_previews
+        from diptych.training.run.log import remove_previews
 
         if not read_document(self.manifest, "study").get("hide_photos"):
             for run in (self.path / "runs").glob("*/"):

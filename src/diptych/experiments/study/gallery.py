@@ -9,9 +9,9 @@ from diptych.experiments.factors import colourings_of
 from diptych.experiments.report import Report
 from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import TITLES
+from diptych.inference.model import Model
+from diptych.inference.sheets import Label, make_sheet, text_label
 from diptych.networks.text import distinct_places
-from diptych.pipeline import Model
-from diptych.sheets import Label, make_sheet, text_label
 
 _ENCODERS = ("bernoulli", "paper", "fast")
 """The paper draws Figs 12 to 18 with the first. The others are there to compare with."""

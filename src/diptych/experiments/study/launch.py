@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from diptych.data import DataOptions, Dataset, open_dataset, prepare
-from diptych.data.splits import lot
-from diptych.errors import DataError
+from diptych.data.splits import name_hash
 from diptych.experiments.study.folder import StudyFolder
 from diptych.experiments.study.plan import scale_named
-from diptych.progress import say
+from diptych.runtime.errors import DataError
+from diptych.runtime.progress import say
 
 
 def reproduce(
@@ -37,10 +37,10 @@ def reproduce(
     folder.check(chosen)
     listed = open_dataset(data, options or DataOptions())
 
-    from diptych.devices import choose_device
     from diptych.experiments.study.page import write_page
     from diptych.experiments.study.running import Study
     from diptych.metrics.scoring import FEWEST
+    from diptych.runtime.devices import choose_device
 
     choose_device(device)
     # What listing skipped is named once, and does not count against a thinned set.
@@ -64,7 +64,7 @@ def _thinned(dataset: Dataset, most: int | None) -> Dataset:
     """At most so many pictures of each split, chosen by their names."""
     if most is None:
         return dataset
-    drawn = sorted(dataset.examples, key=lambda example: lot(f"study/{example.name}"))
+    drawn = sorted(dataset.examples, key=lambda example: name_hash(f"study/{example.name}"))
     kept = [[e for e in drawn if e.split == split][:most] for split in ("train", "test")]
     origin = f"{dataset.origin or dataset.name}, {most} of each split"
     return replace(dataset, examples=(*kept[0], *kept[1]), origin=origin)

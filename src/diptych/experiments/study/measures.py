@@ -8,16 +8,16 @@ from PIL import Image
 from scipy import ndimage
 
 from diptych.data import Prepared
+from diptych.data.dataset import Text, texts_of
 from diptych.data.splits import shuffled
 from diptych.experiments import probes
 from diptych.experiments.factors import FactorJudge
+from diptych.inference.model import Model
 from diptych.metrics.evaluation import evaluate
 from diptych.metrics.scoring import FEWEST
 from diptych.metrics.variation import within_captions
 from diptych.networks.base import Codes
-from diptych.networks.text import distinct_texts, texts_of
-from diptych.networks.tokens import Text
-from diptych.pipeline import Model
+from diptych.networks.text import distinct_texts
 
 _MOST_PICTURES, _CAPTIONS = 1_000, 32
 

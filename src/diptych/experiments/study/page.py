@@ -12,8 +12,8 @@ from diptych.experiments.study.gallery import Gallery
 from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import EXPERIMENTS, TITLES, Scale
 from diptych.experiments.study.results import Results, late_results, pooled
-from diptych.pipeline import Model, load
-from diptych.storage import write_json
+from diptych.inference.model import Model, load
+from diptych.io.files import write_json
 
 _VERDICTS = {True: "held", False: "did not hold", None: "undecided"}
 _USE_OF_Z = ("varied_by_z", "varied_by_c", "z_share", "z_recovered")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from diptych.errors import UsageError
+from diptych.runtime.errors import UsageError
 
 
 @dataclass(frozen=True, kw_only=True)

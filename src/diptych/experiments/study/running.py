@@ -2,24 +2,25 @@
 
 from itertools import product
 
+from diptych.config.settings import Settings
 from diptych.data import Prepared
-from diptych.devices import choose_device
-from diptych.errors import RunError
+from diptych.data.loading.batches import Batches
 from diptych.experiments.study.folder import Point, StudyFolder
 from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import EXPERIMENTS, Experiment, Scale
-from diptych.pipeline import Model, load
-from diptych.progress import hushed, say
-from diptych.settings import Settings, make_config
-from diptych.training.batches import Batches
+from diptych.inference.model import Model, load
+from diptych.recipes.configs import make_config
+from diptych.runtime.devices import choose_device
+from diptych.runtime.errors import RunError
+from diptych.runtime.progress import hushed, say
+from diptych.training.auto_settings import choose_text_encoder
 from diptych.training.budget import Budget, default_budget
 from diptych.training.forecast import duration, seconds_for
-from diptych.training.keeper import DivergedError
 from diptych.training.launch import train
-from diptych.training.run_folder import RunFolder
-from diptych.training.text_choice import choose_text_encoder
-from diptych.training.text_lesson import Syllabus
-from diptych.training.validation import cut_validation
+from diptych.training.run.folder import RunFolder
+from diptych.training.text_pretraining import ClassSampler
+from diptych.training.tracker import DivergedError
+from diptych.training.validation import split_validation
 
 _DETACHED_SHARE = 1 / 6
 _STEPS_WORTH_TIMING = 2_000
@@ -40,7 +41,7 @@ class Study:
         self.folder, self.scale, self.data, self.device = folder, scale, data, device
         self.hide_photos = hide_photos
         self.measurer = Measurer(data, scale.samples, device)
-        self.rows = cut_validation(data)[0]
+        self.rows = split_validation(data)[0]
         paper = make_config({"recipe": "paper"})
         epochs = default_budget(paper, data.dataset)
         self.batch = paper.train.batch
@@ -86,12 +87,14 @@ class Study:
         source = folder.run(experiment.start_from, seed) if experiment.start_from else None
         if not any(point["diverged"] for point in folder.points(experiment.name, seed)):
             settings = self._settings(experiment, seed) | {budget.unit: budget.amount}
+            first = folder.run(EXPERIMENTS[0].name, seed)  # all would pretrain the same encoder
             try:
                 return train(
                     self.data.dataset,
                     run,
                     settings=settings,
                     start_from=source,
+                    text_from=None if run == first else first,
                     device=self.device,
                     hide_photos=self.hide_photos,
                 ), False
@@ -119,7 +122,7 @@ class Study:
     def _settings(self, experiment: Experiment, seed: int) -> Settings:
         settings: Settings = {"size": self.scale.size, "seed": seed}
         if not experiment.as_long_as:
-            settings["text.steps"] = Syllabus(self.data, self.rows).steps
+            settings["text.steps"] = ClassSampler(self.data, self.rows).steps
             settings |= self.scale.settings
             if self.scale.stages:
                 epochs = self._steps(experiment) * self.batch / len(self.rows)
@@ -129,4 +132,4 @@ class Study:
     def _seconds(self, experiment: Experiment) -> float:
         config = choose_text_encoder(make_config(self._settings(experiment, 0)), self.data)
         batches = Batches(self.data, self.rows, config, choose_device(self.device))
-        return seconds_for(batches, self.steps, config.text.steps)
+        return seconds_for(batches, self.steps, 0)

@@ -1,0 +1,1 @@
+"""From a listed data set to tensors: decoding, the cache, and batches."""

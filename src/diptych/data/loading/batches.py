@@ -1,0 +1,170 @@
+"""The training batches. Each follows from the seed and its step, so resuming needs no state."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from diptych.config import Config
+from diptych.data.dataset import Text, texts_of
+from diptych.data.loading.augmentation import augmentation_strength, warped
+from diptych.data.loading.prefetch import Prefetcher
+from diptych.data.loading.prepared import Prepared
+from diptych.data.sources import Frame
+from diptych.io.image_tensors import from_levels
+from diptych.runtime.devices import upload
+from diptych.runtime.distributed import ALONE, Ranks
+
+_ORDER, _STEP, _SAMPLE = range(3)  # separate streams of random numbers
+_STEPS_AHEAD = 2
+
+
+class Batch(NamedTuple):
+    """Pictures, each with one of its captions."""
+
+    pictures: Tensor
+    """(B, 3, H, W) in [-1, 1]."""
+
+    texts: Sequence[Text]
+
+
+class Triplets(NamedTuple):
+    """Pictures, each with a picture of something else and with several of its own captions."""
+
+    pictures: Tensor
+    wrong: Tensor
+    texts: Sequence[Sequence[Text]]
+
+
+def rows_by_class(data: Prepared, rows: np.ndarray) -> list[np.ndarray]:
+    """`rows`, split by class. Pictures with no label make up one."""
+    _, kinds = np.unique([str(data.examples[row].label) for row in rows], return_inverse=True)
+    return np.split(rows[kinds.argsort(kind="stable")], np.bincount(kinds).cumsum()[:-1])
+
+
+@lru_cache(maxsize=2)
+def _order(seed: int, epoch: int, count: int) -> np.ndarray:
+    return np.random.default_rng([seed, _ORDER, epoch]).permutation(count)
+
+
+class Batches:
+    """Augmented batches from some rows of a prepared set. Each rank gets its share of a step's.
+
+    For a GPU, a thread crops the next steps' pictures. On the CPU it would only compete for cores.
+    """
+
+    def __init__(
+        self,
+        data: Prepared,
+        rows: np.ndarray,
+        config: Config,
+        device: torch.device,
+        ranks: Ranks = ALONE,
+    ) -> None:
+        self.ranks = ranks
+        self.data, self.rows, self.config, self.device = data, rows, config, device
+        self._prefetcher = Prefetcher(0 if device.type == "cpu" else _STEPS_AHEAD)
+        crop = config.crop
+        self.centred = data.dataset.is_coco if crop == "auto" else crop == "centre"
+        mirror = config.train.mirror
+        self.mirror = data.dataset.mirror if mirror == "auto" else mirror == "always"
+        self.picture_augmentation = self.text_augmentation = 0.0
+        """From 0 to 1: how much each is augmented."""
+        if config.augments:
+            self.picture_augmentation = augmentation_strength(len(rows))
+            self.text_augmentation = augmentation_strength(
+                sum(len(self._texts(row)) for row in rows)
+            )
+
+    def __getitem__(self, step: int) -> Batch:
+        """The batch of a step. Every epoch goes once through all rows, in a new order."""
+        crops, texts = self._prefetcher.get(self._pairs_of, step)
+        return Batch(self._on_device(crops), texts)
+
+    def sample(self, count: int, index: int = 0) -> Batch:
+        """The `index`-th fixed batch of `count` pictures from all over the set."""
+        random = np.random.default_rng([self.config.seed, _SAMPLE, index])
+        crops, texts = self._pairs(np.resize(random.permutation(self.rows), count), random)
+        return Batch(self._on_device(crops), texts)
+
+    def triplets(self, step: int, captions: int) -> Triplets:
+        """The rows of a step as HDGAN takes them, each with up to so many different captions."""
+        crops, wrong, texts = self._prefetcher.get(self._triplets_of, step, captions)
+        return Triplets(self._on_device(crops), self._on_device(wrong), texts)
+
+    def one_text_each(self, rows: np.ndarray, random: np.random.Generator) -> list[Text]:
+        """A random caption of each row."""
+        return [choice[int(random.integers(len(choice)))] for choice in map(self._texts, rows)]
+
+    def _on_device(self, crops: np.ndarray) -> Tensor:
+        return from_levels(upload(torch.from_numpy(crops), self.device))
+
+    def _pairs_of(self, step: int) -> tuple[np.ndarray, list[Text]]:
+        return self._pairs(*self._of_step(step))
+
+    def _triplets_of(
+        self, step: int, captions: int
+    ) -> tuple[np.ndarray, np.ndarray, list[list[Text]]]:
+        rows, random = self._of_step(step)
+        crops, wrong = (self._crops(r, random) for r in (rows, self._others(rows, random)))
+        choices = map(self._texts, rows)
+        texts = [[c[k] for k in random.permutation(len(c))[:captions].tolist()] for c in choices]
+        return crops, wrong, texts
+
+    def _of_step(self, step: int) -> tuple[np.ndarray, np.random.Generator]:
+        seed, batch, count = self.config.seed, self.config.train.batch, len(self.rows)
+        places = self.ranks.share(range(step * batch, (step + 1) * batch))
+        picks = [_order(seed, place // count, count)[place % count] for place in places]
+        return self.rows[picks], np.random.default_rng([seed, _STEP, step, self.ranks.rank])
+
+    def _others(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """For each row, any of another class, or in a set of one class, any other."""
+        ordered, spans = self._spans
+        starts, lengths = spans[rows].T
+        ahead = random.integers(np.maximum(len(ordered) - lengths, 1))
+        return ordered[(starts + lengths + ahead) % len(ordered)]
+
+    @cached_property
+    def _spans(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows ordered by class, and for each row where its class starts and how long it is."""
+        classes = rows_by_class(self.data, self.rows)
+        groups = classes if len(classes) > 1 else list(self.rows[:, None])
+        spans, start = np.zeros((len(self.data.examples), 2), int), 0
+        for group in groups:
+            spans[group] = start, len(group)
+            start += len(group)
+        return np.concatenate(groups), spans
+
+    def _texts(self, row: int) -> Sequence[Text]:
+        return texts_of(self.data.examples[row], self.config.text)
+
+    def _pairs(
+        self, rows: np.ndarray, random: np.random.Generator
+    ) -> tuple[np.ndarray, list[Text]]:
+        # Most are cropped. A quarter keep the whole square, which is how style pictures arrive.
+        return self._crops(rows, random, whole=len(rows) // 4), self.one_text_each(rows, random)
+
+    def _crops(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> np.ndarray:
+        """As uint8. Of every fourth, the first `whole` are their whole squares, shrunk. In a small
+        set, up to every second one is warped."""
+        squares, size = self.data.pictures[rows], self.config.size
+        corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
+        if self.centred:
+            corners[:] = Frame(size).margin
+        crops = np.stack(
+            [s[y : y + size, x : x + size] for s, (y, x) in zip(squares, corners, strict=True)]
+        )
+        if whole:
+            shrunk = torch.from_numpy(squares[::4][:whole].copy()).permute(0, 3, 1, 2)
+            shrunk = F.interpolate(shrunk, size=size, mode="bicubic", antialias=True)
+            crops[::4][:whole] = shrunk.permute(0, 2, 3, 1).numpy()
+        if count := round(self.picture_augmentation * (len(rows) // 2)):
+            crops[1::2][:count] = warped(squares[1::2][:count], size, random)
+        if self.mirror:
+            flipped = random.random(len(rows)) < 0.5
+            crops[flipped] = crops[flipped, :, ::-1]
+        return crops

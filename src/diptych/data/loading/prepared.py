@@ -1,0 +1,91 @@
+"""A data set as training sees it: decoded, square, and without its unusable pictures."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
+from diptych.data.loading.cache import decoded
+from diptych.data.sources import Frame
+from diptych.data.splits import with_held_out
+from diptych.runtime.errors import UsageError
+from diptych.runtime.progress import say
+
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Prepared:
+    """Row i of `pictures` belongs to `examples[i]`."""
+
+    dataset: Dataset
+    size: int
+
+    pictures: np.ndarray = field(repr=False)
+    """Read-only, memory-mapped uint8 (N, side, side, 3), where side = size * 76 // 64."""
+
+    examples: tuple[Example, ...] = field(repr=False)
+
+    skipped: tuple[Skipped, ...] = field(repr=False)
+    """What was left out in listing and in decoding."""
+
+    pixel_digest: str = field(repr=False)
+    """A hash of `pictures` alone."""
+
+    def rows(self, split: Literal["train", "test", "all"]) -> np.ndarray:
+        """The row numbers of a split, ascending."""
+        if split not in ("train", "test", "all"):
+            raise UsageError(f"There is no split {split!r}; use train, test or all.")
+        return np.flatnonzero([split in ("all", example.split) for example in self.examples])
+
+    def centre(self, rows: Sequence[int] | np.ndarray | slice) -> np.ndarray:
+        """The centre crops of `rows`, as a new uint8 array (n, size, size, 3)."""
+        inner = Frame(self.size).inner
+        return np.array(self.pictures[:, inner, inner][rows], order="C")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that training reads. Paths and file times have no part in it."""
+        digest = hashlib.sha256(self.pixel_digest.encode())
+        for example in self.examples:
+            digest.update(json.dumps([example.captions, example.split, example.label]).encode())
+            if example.embeddings is not None:
+                digest.update(example.embeddings.tobytes())
+        return digest.hexdigest()
+
+    def report_skipped(self) -> None:
+        """Name the faulty pictures, and count those that were never there."""
+        faults = [entry for entry in self.skipped if not entry.expected]
+        for entry in faults[:_MOST_NAMED]:
+            say(f"Skipping {entry.path}: {entry.reason}.")
+        if len(faults) > _MOST_NAMED:
+            say(f"Skipping {len(faults):,} pictures in all; `diptych inspect` lists all.")
+        for reason, count in Counter(e.reason for e in self.skipped if e.expected).items():
+            say(f"Going on without {count:,} picture{'s' * (count != 1)}: {reason}.")
+
+
+def prepare(dataset: Dataset, size: int) -> Prepared:
+    """Decode `dataset` for a model of `size` pixels, or find it decoded in the cache.
+
+    It takes each picture's centre square. One that is already size × size gets its margin by
+    reflection instead, so that its centre crop is the picture.
+    """
+    found = decoded(dataset, Frame(size))
+    examples = [example for i, example in enumerate(dataset.examples) if i not in found.failures]
+    failed = (Skipped(dataset.examples[i].name, reason) for i, reason in found.failures.items())
+    skipped = (*failed, *dataset.skipped)
+    require_mostly_usable(dataset.name, len(examples), skipped)
+    return Prepared(
+        dataset=dataset,
+        size=size,
+        pictures=found.pictures,
+        examples=tuple(with_held_out(examples)),  # failures may have emptied a split
+        skipped=skipped,
+        pixel_digest=found.digest,
+    )

@@ -1,0 +1,1 @@
+"""The published data sets: their layouts, and downloading them."""

@@ -1,0 +1,1 @@
+"""A trained model: opening it, drawing and encoding with it, and writing the results."""

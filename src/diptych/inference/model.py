@@ -1,0 +1,358 @@
+"""The loaded model: generate, encode, decode, reconstruct and interpolate."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from diptych.bundled import DEFAULT_MODEL
+from diptych.config import Config
+from diptych.data.dataset import Text
+from diptych.inference.arguments import (
+    Seeds,
+    check_whole,
+    check_within,
+    code_rows,
+    listed,
+    seed_list,
+)
+from diptych.inference.codes_file import read_codes, write_codes
+from diptych.inference.model_folder import TrainingRecord, read_model
+from diptych.inference.model_names import find_model, shared_name
+from diptych.inference.positions import Places, read_places
+from diptych.inference.prompts import check_count, check_prompt, check_request
+from diptych.inference.runner import CONTENT_NOISE, STYLE_NOISE, Runner, noise
+from diptych.io.images import PictureLike
+from diptych.io.tensor_files import fingerprint
+from diptych.networks.base import Codes, Networks
+from diptych.runtime import limits
+from diptych.runtime.devices import choose_device
+from diptych.runtime.errors import ModelError, UsageError
+from diptych.runtime.progress import say
+
+if TYPE_CHECKING:
+    from diptych.inference.placement import Placer
+
+Prompts = Text | Sequence[Text]
+Pictures = PictureLike | Sequence[PictureLike]
+Fix = Literal["style", "content"]
+
+
+def load(model: str | Path = DEFAULT_MODEL, *, device: str | None = None) -> Model:
+    """Open a run folder, a model folder, a Hugging Face repo id, or the bundled `flowers`."""
+    chosen, folder = choose_device(device), find_model(model)
+    networks, config, record = read_model(folder, chosen)
+    return Model(networks, config, path=folder, record=record)
+
+
+def as_model(model: Model | str | Path, device: str | None) -> Model:
+    """`model`, loaded if it is not yet."""
+    return model if isinstance(model, Model) else load(model, device=device)
+
+
+class Model:
+    """Draws pictures from a content and a style, and infers both from pictures.
+
+    Wherever it takes prompts or pictures, it takes one or a list. A picture is a path or a PIL
+    image. Each result's `info` says what it was drawn from.
+    """
+
+    def __init__(
+        self,
+        networks: Networks,
+        config: Config,
+        *,
+        path: Path | None = None,
+        record: TrainingRecord | None = None,
+    ) -> None:
+        self.networks, self.config, self.path, self.record = networks, config, path, record
+        self.size: int = config.size
+        self._runner = Runner(networks, config.size)
+        self.device = self._runner.device
+
+    @property
+    def name(self) -> str:
+        """Its repo id or the end of its path: enough to tell it from others, and no more."""
+        return shared_name(self.path) if self.path else "unsaved"
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the trained weights."""
+        return fingerprint(self.networks.state_dict())
+
+    def lacks(self, *codes: str) -> str | None:
+        """Why the model cannot infer `style` or `content` from a picture, or None if it can."""
+        code = next((code for code in codes if code in self.networks.lacks), None)
+        return (
+            code
+            and f"This model cannot take the {code} from a picture: {self.networks.lacks[code]}."
+        )
+
+    def unread(self, prompt: Prompts) -> str | None:
+        """A sentence on what the model cannot read of these prompts, or None if it reads all."""
+        part = "".join(map(self.networks.text.unread, listed(prompt)))[:60]
+        return f"This model has no words for {part!r}, so it cannot draw that." if part else None
+
+    def generate(
+        self,
+        prompt: Prompts = (),
+        *,
+        style: Pictures | None = None,
+        content: Pictures | None = None,
+        n: int = 1,
+        seed: int = 0,
+        fix: Fix | None = None,
+        style_seed: int | None = None,
+        variety: float = 1.0,
+        place: Places | None = None,
+    ) -> list[Image.Image]:
+        """Draw `n` pictures for each (content, style) pair, ordered by content, style, sample.
+
+        Args:
+            prompt: what to draw.
+            style: pictures whose layout to use. Without any, styles are sampled.
+            content: pictures to take the content from, after those of the prompts.
+            n: samples for each pair. Sample i uses `seed + i`.
+            seed: a whole number, 0 or more.
+            fix: the code that keeps `seed` for every sample, while the other varies.
+            style_seed: where the sampled styles start, if not at `seed`.
+            variety: from 0 to 2, the factor on all that is sampled. Less gives plainer pictures.
+            place: one (x, y, size) or a list, in shares of the side, from the top left. Subjects
+                are drawn there, and the style gives only the ground.
+        """
+        pictures = self.stream(
+            prompt,
+            style=style,
+            content=content,
+            n=n,
+            seed=seed,
+            fix=fix,
+            style_seed=style_seed,
+            variety=variety,
+            place=place,
+        )
+        return list(pictures)
+
+    def stream(
+        self,
+        prompt: Prompts = (),
+        *,
+        style: Pictures | None = None,
+        content: Pictures | None = None,
+        n: int = 1,
+        seed: int = 0,
+        fix: Fix | None = None,
+        style_seed: int | None = None,
+        variety: float = 1.0,
+        place: Places | None = None,
+    ) -> Iterator[Image.Image]:
+        """`generate`, one picture at a time. Bad input is refused before the first is drawn."""
+        prompts, styles, contents = listed(prompt), listed(style), listed(content)
+        places, first_style = read_places(place), seed if style_seed is None else style_seed
+        if fix not in (None, "style", "content"):
+            raise UsageError(f"fix is {fix!r}. Use style or content.")
+        check_whole("n", n, 1)
+        check_whole("seed", seed, 0)
+        check_whole("style_seed", first_style, 0)
+        check_request(prompts, len(contents), len(styles), n)
+        if remark := self.unread(prompts):
+            say(remark)
+
+        content_seeds = [seed + i * (fix != "content") for i in range(n)]
+        style_seeds = [first_style + i * (fix != "style") for i in range(n)]
+        repeated = [prompt for prompt in prompts for _ in range(n)]
+        content_codes = self.encode_text(repeated, content_seeds * len(prompts), variety)
+        if contents:
+            seen = self._infer(contents, "content").content
+            content_codes = torch.cat([content_codes, seen.repeat_interleave(n, 0)])
+        if styles:
+            style_codes = self.place(self.encode_style(styles), places).repeat_interleave(n, 0)
+        else:
+            style_codes = self.place(self.sample_styles(style_seeds, variety), places)
+
+        rows = [{"prompt": p} if isinstance(p, str) else {} for p in prompts]
+        rows += [_named("content", picture) for picture in contents]
+        columns = [_named("style", picture) for picture in styles] or [{}]
+        notes: dict[str, Any] = {"fix": fix, "fixed_seed": seed} if fix else {}
+        notes |= {"variety": variety} if variety != 1 else {}
+        notes |= {"place": " ".join(map(str, places))} if places else {}
+        samples = [
+            {"seed": seed + i} | ({} if style_seed is None else {"style_seed": own}) | notes
+            for i, own in enumerate(style_seeds)
+        ]
+        cells = list(product(range(len(rows)), range(len(columns)), range(n)))
+        pictures = self._runner.draw(
+            style_codes, content_codes, [(c * n + i, r * n + i) for r, c, i in cells]
+        )
+        return (
+            _noted(picture, rows[r] | columns[c] | samples[i])
+            for picture, (r, c, i) in zip(pictures, cells, strict=True)
+        )
+
+    def encode(self, pictures: Pictures) -> Codes:
+        """The (N, S) styles and (N, C) contents of pictures, each taken as its centre square."""
+        return self._infer(listed(pictures), *Codes._fields)
+
+    def encode_style(self, pictures: Pictures) -> Tensor:
+        """The (N, S) styles alone, which is all that a `detached` model can infer."""
+        return self._infer(listed(pictures), "style").style
+
+    def known_codes(self, pictures: Pictures) -> dict[str, Tensor]:
+        """Those codes of `pictures` that the model can infer, by name."""
+        known = [code for code in Codes._fields if not self.lacks(code)]
+        codes = self._infer(listed(pictures))._asdict() if known else {}
+        return {code: codes[code] for code in known}
+
+    def encode_text(
+        self, prompt: Prompts, seeds: Seeds | None = None, variety: float = 1.0
+    ) -> Tensor:
+        """The (N, C) contents of prompts, for `decode`: the typical ones, or with a seed for each
+        prompt, those that `generate` samples."""
+        prompts, size = listed(prompt), self.networks.content_size
+        check_within("variety", variety, limits.VARIETY)
+        check_count(len(prompts))
+        for text in prompts:
+            check_prompt(text)
+        drawn = torch.zeros(len(prompts), size)
+        if seeds is not None:
+            drawn = variety * noise(seed_list(seeds), CONTENT_NOISE, size)
+        if len(drawn) != len(prompts):
+            raise UsageError(f"There are {len(prompts)} prompts, so give as many seeds.")
+        if not prompts:
+            return drawn
+        return self._runner.run(
+            self.networks.sample_content, self._runner.condition(prompts), drawn
+        )
+
+    def sample_styles(self, seeds: Seeds, variety: float = 1.0) -> Tensor:
+        """The (N, S) styles that `generate` samples for these seeds, for `decode`."""
+        check_within("variety", variety, limits.VARIETY)
+        drawn = noise(seed_list(seeds), STYLE_NOISE, self.networks.style_noise_size)
+        if not len(drawn):
+            return torch.empty(0, self.networks.style_size)
+        return self._runner.run(
+            lambda rows: self.networks.sample_style(rows, float(variety)), drawn
+        )
+
+    def place(self, style: Tensor, place: Places) -> Tensor:
+        """(N, S) styles that keep the grounds of `style`, and have their subjects at `place`."""
+        style, places = code_rows("style", style, self.networks.style_size), read_places(place)
+        return self._placer.moved(style, places) if places else style
+
+    def decode(self, style: Tensor, content: Tensor) -> list[Image.Image]:
+        """Draw from (N, S) styles and (N, C) contents. A single one goes with all the others."""
+        style = code_rows("style", style, self.networks.style_size)
+        content = code_rows("content", content, self.networks.content_size)
+        if len(style) != len(content) and 1 not in (len(style), len(content)):
+            raise UsageError(
+                f"There are {len(style)} styles and {len(content)} contents. "
+                "Give the same number of each, or one of either."
+            )
+        count = len(content) if len(style) == 1 else len(style)
+        check_count(count)
+        pairs = [(k % len(style), k % len(content)) for k in range(count)]
+        return list(self._runner.draw(style, content, pairs))
+
+    def save_codes(
+        self, codes: Codes, path: str | Path, names: Sequence[str] = (), *, force: bool = False
+    ) -> None:
+        """Store this model's `codes`, with the file names of their pictures if given."""
+        write_codes(Path(path), codes, self.fingerprint, names, force)
+
+    def load_codes(self, path: str | Path) -> Codes:
+        """Open codes that this model made."""
+        codes, maker = read_codes(Path(path))
+        if maker != self.fingerprint:
+            raise ModelError(
+                f"The codes in {path} are another model's, and would draw other pictures here. "
+                "Load the model that made them, or encode the pictures again."
+            )
+        return codes
+
+    def reconstruct(self, pictures: Pictures) -> list[Image.Image]:
+        """Draw each picture again from its own two codes."""
+        sources = listed(pictures)
+        return [
+            _noted(picture, _named("style", source) | _named("content", source))
+            for picture, source in zip(self.decode(*self.encode(sources)), sources, strict=True)
+        ]
+
+    def interpolate(
+        self,
+        source: PictureLike,
+        target: PictureLike,
+        *,
+        prompt: Text | None = None,
+        steps: int = 8,
+        grid: bool = True,
+    ) -> list[Image.Image]:
+        """Move from one picture's codes to another's.
+
+        The result is a `steps` × `steps` grid, row by row: content moves down the rows and style
+        along them. With `grid=False` it is just the diagonal, where both move together. With a
+        `prompt` it is one row: that content is held while the style moves.
+        """
+        check_whole("steps", steps, 2)
+        grid = grid and prompt is None
+        check_count(steps**2 if grid else steps)
+        ends = self._infer([source, target], *(Codes._fields if prompt is None else ["style"]))
+        if prompt is not None:
+            ends = ends._replace(content=self.encode_text([prompt]).expand(2, -1))
+        shares = [step / (steps - 1) for step in range(steps)]
+        mixes = [
+            (style, content) for content in shares for style in (shares if grid else [content])
+        ]
+        notes = _named("source", source) | _named("target", target)
+        notes |= {"prompt": prompt} if isinstance(prompt, str) else {}
+        return self._between(ends, mixes, notes, Codes._fields if prompt is None else ["style"])
+
+    def blend(
+        self, source: PictureLike, target: PictureLike, *, style: float = 0.5, content: float = 0.5
+    ) -> Image.Image:
+        """One picture between two, with each code that share of the way from source to target."""
+        check_within("style", style, 1)
+        check_within("content", content, 1)
+        ends = self._infer([source, target], *Codes._fields)
+        notes = _named("source", source) | _named("target", target)
+        return self._between(ends, [(style, content)], notes, Codes._fields)[0]
+
+    def _between(
+        self, ends: Codes, mixes: list[tuple[float, float]], notes: dict, moving: Sequence[str]
+    ) -> list[Image.Image]:
+        """A picture for each share of style and of content."""
+        shares = torch.tensor(mixes, dtype=torch.float32).split(1, 1)
+        codes = (code[:1].lerp(code[1:], share) for code, share in zip(ends, shares, strict=True))
+        names = [f"{code}_mix" for code in moving]
+        return [
+            _noted(picture, notes | dict(zip(names, mix, strict=False)))
+            for picture, mix in zip(self.decode(*codes), mixes, strict=True)
+        ]
+
+    def _infer(self, pictures: Sequence[PictureLike], *needed: str) -> Codes:
+        if obstacle := self.lacks(*needed):
+            raise ModelError(obstacle)
+        check_count(len(pictures))
+        return self._runner.infer(pictures)
+
+    @cached_property
+    def _placer(self) -> Placer:
+        from diptych.inference.placement import Placer  # SciPy is slow to import
+
+        if obstacle := self.lacks("style"):
+            raise ModelError(f"Placing needs an encoder. {obstacle}")
+        return Placer(self._runner, self.sample_styles(range(32), variety=0))
+
+
+def _named(role: str, picture: PictureLike) -> dict[str, Any]:
+    return {} if isinstance(picture, Image.Image) else {role: os.fspath(picture)}
+
+
+def _noted(picture: Image.Image, notes: dict[str, Any]) -> Image.Image:
+    picture.info.update(notes.items())
+    return picture

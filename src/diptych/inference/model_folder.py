@@ -1,0 +1,135 @@
+"""A model on disk: `config.json`, `model.safetensors` and a card. See `docs/formats.md`."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from diptych.config import Config
+from diptych.config.versions import FORMAT_VERSION, read_document
+from diptych.inference.model_names import CARD, CONFIG, WEIGHTS
+from diptych.io.files import write_bytes, write_json
+from diptych.io.hub import download_command
+from diptych.io.tensor_files import read_tensors, write_tensors
+from diptych.networks.base import Networks
+from diptych.recipes.building import build_networks
+from diptych.recipes.configs import stored_config
+from diptych.runtime.errors import ModelError, UsageError
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRecord:
+    """How a model came about."""
+
+    data: str
+    credit: str
+    inherited_credits: list[str]
+    """Of the data behind the model that it started from, and so on back."""
+
+    command: str
+    pictures: int
+    """In the set that it learned from."""
+
+    steps: int
+    pictures_seen: int
+    seconds: float
+    """Wall time of all the commands that trained it."""
+
+    pictures_per_second: float
+    """Real pictures, over the training steps alone."""
+
+
+def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, TrainingRecord]:
+    """Open a model folder, strictly."""
+    document = read_document(folder / CONFIG, "model")
+    try:
+        config = stored_config(document["settings"], for_training=False)
+        names = (field.name for field in dataclasses.fields(TrainingRecord))
+        record = TrainingRecord(**{name: document["training"][name] for name in names})
+        frozen = dict(document["frozen"])
+    except (KeyError, TypeError, AttributeError, ValueError, UsageError) as error:
+        raise ModelError(
+            f"{folder / CONFIG} is damaged ({error!r}). Restore it from a copy."
+        ) from None
+    networks = build_networks(config, device)
+    check_frozen(networks, frozen)
+    networks.load_state_dict(read_tensors(folder / WEIGHTS, like=networks.state_dict())[0])
+    return networks.eval().requires_grad_(False), config, record
+
+
+def stored_steps(folder: Path) -> int | None:
+    """The step of the model in `folder`, or None if it is not whole."""
+    try:
+        steps = read_document(folder / CONFIG, "model")["training"]["steps"]
+    except ModelError, KeyError, TypeError:
+        return None
+    return steps if (folder / WEIGHTS).exists() else None
+
+
+def check_frozen(networks: Networks, expected: dict[str, Any]) -> None:
+    """Refuse pretrained parts other than those that the networks were trained on."""
+    for part, found in networks.frozen_parts().items():
+        if found != expected.get(part):
+            raise ModelError(
+                f"The fingerprint of the frozen {part} differs: training used "
+                f"{json.dumps(expected.get(part))}, but this machine has {json.dumps(found)}. "
+                f"Fetch it again with `{download_command(found['repo'], '--force-download')}`."
+            )
+
+
+def write_model(folder: Path, networks: Networks, config: Config, record: TrainingRecord) -> None:
+    """Write or update a model folder. The config comes last, so one that has it is whole."""
+    write_tensors(folder / WEIGHTS, networks.state_dict())
+    write_bytes(folder / CARD, _card(networks, config, record).encode())
+    document = {
+        "format_version": FORMAT_VERSION,
+        "settings": dataclasses.asdict(config),
+        "frozen": networks.frozen_parts(),
+        "training": dataclasses.asdict(record),
+    }
+    write_json(folder / CONFIG, document)
+
+
+def _card(networks: Networks, config: Config, record: TrainingRecord) -> str:
+    frozen = ", ".join(f"`{p['repo']}`" for p in networks.frozen_parts().values() if p["repo"])
+    needs = f"These frozen parts are fetched from the Hugging Face Hub on first use: {frozen}."
+    style = "" if "style" in networks.lacks else " --style photo.jpg"
+    use = f'diptych generate "your prompt" --model THIS_FOLDER{style} --out sheet.png'
+    if config.text.encoder == "precomputed":
+        use = "diptych generate --embeddings captions.npy --model THIS_FOLDER --out sheet.png"
+    layout = "and it takes no style picture" if not style else "and a style picture sets the layout"
+    credit = record.credit or "The pictures' source and licence are not recorded."
+    for inherited in record.inherited_credits:
+        credit += f"\n\nBy way of the model that it started from, it also learned from: {inherited}"
+    return f"""---
+library_name: diptych
+pipeline_tag: text-to-image
+---
+
+# A Diptych model
+
+It draws {config.size}×{config.size} pictures. A sentence sets what is drawn,
+{layout}.
+
+    {use}
+
+## Training
+
+    {record.command}
+
+It took {record.steps:,} steps of the `{config.recipe}` recipe over {record.pictures:,} pictures,
+in {record.seconds / 60:.1f} minutes.
+{needs if frozen else "It needs no pretrained parts."}
+
+## Data
+
+{credit}
+
+## Limits
+
+It knows only the subjects and the words of its training set, and answers any other prompt with
+something from that set. It can reproduce its training pictures' look, above all if they are few.
+"""

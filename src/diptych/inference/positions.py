@@ -1,0 +1,49 @@
+"""Where subjects should be, as typed or as given to `generate`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from diptych.runtime import limits
+from diptych.runtime.errors import UsageError
+
+SMALLEST = 0.1
+_EXAMPLE = "as in 0.3,0.6,0.4: across from the left, down from the top, and the subject's size"
+
+
+class Place(NamedTuple):
+    """A subject's centre, from the top left, and its longer side. The picture's side is 1."""
+
+    x: float
+    y: float
+    size: float
+
+    def __str__(self) -> str:
+        return ",".join(map(repr, self))
+
+
+Places = str | Sequence[float] | Sequence[str | Sequence[float]]
+
+
+def read_places(given: Any) -> list[Place]:
+    """One place or a list, each as three numbers or as `X,Y,SIZE`."""
+    if given is None or (isinstance(given, Sequence) and not isinstance(given, str) and not given):
+        return []
+    several = not isinstance(given, str) and hasattr(given, "__len__")
+    listed = given if several and hasattr(given[0], "__len__") else [given]
+    if len(listed) > limits.PLACES:
+        raise UsageError(f"That is {len(listed):,} places, and the limit is {limits.PLACES}.")
+    return list(map(_read, listed))
+
+
+def _read(given: Any) -> Place:
+    try:
+        parts = given.strip("()[] ").replace(",", " ").split() if isinstance(given, str) else given
+        place = Place(*map(float, parts))
+    except TypeError, ValueError:
+        raise UsageError(f"The place {given!r} is not X,Y,SIZE. Write it {_EXAMPLE}.") from None
+    if not (0 <= place.x <= 1 and 0 <= place.y <= 1 and SMALLEST <= place.size <= 1):
+        raise UsageError(
+            f"The place {place} is out of range: X and Y go from 0 to 1, and SIZE from {SMALLEST} "
+            f"to 1. They are shares of the picture's side, {_EXAMPLE}."
+        )
+    return place

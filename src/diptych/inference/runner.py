@@ -1,0 +1,99 @@
+"""Running a model's networks, so that each row's result depends on that row alone.
+
+Kernels round differently for other shapes. So networks always run on a fixed number of rows,
+padded if need be, and a prompt shares its batch only with others of its length.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from diptych.data.dataset import Text
+from diptych.io.image_tensors import to_pixels, to_tensor
+from diptych.io.images import PictureLike, read_square
+from diptych.networks.base import Codes, Networks
+from diptych.networks.text import key_of
+from diptych.runtime.devices import true_float32
+from diptych.runtime.progress import track
+
+_ROWS = 8
+_LONG = 48  # tokens. Longer prompts are read singly, as padding their batch would cost too much
+STYLE_NOISE, CONTENT_NOISE = range(2)  # separate streams of random numbers
+
+
+def noise(seeds: Sequence[int], stream: int, size: int) -> Tensor:
+    """(N, size) standard normal noise, each row from its own seed, the same on every device."""
+    rows = {
+        seed: np.random.default_rng([stream, seed]).standard_normal(size, np.float32)
+        for seed in set(seeds)
+    }
+    return torch.from_numpy(np.array([rows[seed] for seed in seeds], np.float32).reshape(-1, size))
+
+
+class Runner:
+    """Its arguments are already checked, and its results are on the CPU."""
+
+    def __init__(self, networks: Networks, size: int) -> None:
+        self.networks, self.size = networks, size
+        self.device = next(networks.parameters()).device
+
+    @torch.no_grad()
+    def condition(self, prompts: Sequence[Text]) -> Tensor:
+        """What one or more prompts mean."""
+        text, alike = self.networks.text, defaultdict(list)
+        for prompt in {key_of(prompt): prompt for prompt in prompts}.values():
+            alike[text.length(prompt)].append(prompt)
+        batches = [
+            (group[start : start + rows], rows)
+            for length, group in alike.items()
+            for rows in [1 if length > _LONG else _ROWS]
+            for start in range(0, len(group), rows)
+        ]
+        known: dict[object, Tensor] = {}
+        for some, rows in track(batches, "Reading prompts"):
+            with true_float32(self.device):
+                conditions = self.networks.condition(text((some * rows)[:rows])).cpu()
+            known.update(zip(map(key_of, some), conditions, strict=False))
+        return torch.stack([known[key_of(prompt)] for prompt in prompts])
+
+    def infer(self, pictures: Sequence[PictureLike]) -> Codes:
+        """Their codes. One that the networks lack is (N, 0)."""
+        networks = self.networks
+        sizes = networks.style_size, networks.content_size * ("content" not in networks.lacks)
+        parts = [torch.empty(0, sum(sizes))]
+        # Only files are read in parallel: two threads must not load one lazy PIL image.
+        files = not any(isinstance(picture, Image.Image) for picture in pictures)
+        with ThreadPoolExecutor(torch.get_num_threads() if files else 1) as pool:
+            for start in track(range(0, len(pictures), _ROWS), "Encoding"):
+                some = pictures[start : start + _ROWS]
+                squares = pool.map(partial(read_square, size=self.size), some)
+                batch = to_tensor(np.stack(list(squares)), self.device)
+                parts.append(self.run(lambda x: torch.cat(networks.encode(x), 1), batch))
+        return Codes(*(part.contiguous() for part in torch.cat(parts).split(sizes, 1)))
+
+    def draw(
+        self, styles: Tensor, contents: Tensor, pairs: Sequence[tuple[int, int]]
+    ) -> Iterator[Image.Image]:
+        """A picture for each pair of a row of `styles` and a row of `contents`."""
+        for start in track(range(0, len(pairs), _ROWS), "Drawing"):
+            style_rows, content_rows = map(list, zip(*pairs[start : start + _ROWS], strict=True))
+            drawn = self.run(self.networks.decode, styles[style_rows], contents[content_rows])
+            yield from map(Image.fromarray, to_pixels(drawn))
+
+    @torch.no_grad()
+    def run(self, network: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+        """Apply `network` to one or more rows."""
+        outputs = []
+        for chunk in zip(*(rows.split(_ROWS) for rows in inputs), strict=True):
+            count = len(chunk[0])
+            repeated = torch.arange(_ROWS, device=self.device) % count
+            padded = (rows.to(self.device)[repeated] for rows in chunk)
+            with true_float32(self.device):
+                outputs.append(network(*padded)[:count].cpu())
+        return torch.cat(outputs)

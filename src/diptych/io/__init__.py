@@ -1,0 +1,1 @@
+"""Files: images, tensors, atomic writes, locks and the Hugging Face Hub."""

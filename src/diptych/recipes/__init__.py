@@ -1,0 +1,1 @@
+"""A recipe is a config, networks and a training step. Each has a folder here."""

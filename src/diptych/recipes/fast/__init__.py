@@ -1,0 +1,13 @@
+"""The default recipe: the paper's method, rebuilt to learn in minutes. See `docs/method.md`."""
+
+from diptych.recipes.fast.config import FastConfig
+from diptych.recipes.spec import RecipeSpec
+from diptych.runtime.lazy import deferred
+
+SPEC = RecipeSpec(
+    name="fast",
+    config=FastConfig,
+    networks=deferred("diptych.recipes.fast.networks:FastNetworks"),
+    step=deferred("diptych.recipes.fast.step:FastRecipe"),
+    added_settings={"train.augment": "never"},
+)

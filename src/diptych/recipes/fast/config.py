@@ -1,0 +1,64 @@
+"""The settings of the `fast` recipe."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from diptych.config import Config, NetworkConfig, Section, TrainConfig, within
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastNetworkConfig(NetworkConfig):
+    style_channels: int = within(3, 1, 16)
+    """Channels of the style's 8×8 map."""
+
+    style_globals: int = within(16, 1, 256)
+    """Numbers in the style that belong to no place."""
+
+    content_noise: float = within(0.2, 0.0)
+    """Noise on the content in training, and the variety of content for one prompt."""
+
+    style_noise: float = within(0.3, 0.0)
+    """Noise on the style in training. It limits how much the style can carry."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastLossConfig(Section):
+    """Weights of the losses on the generator and the encoders (`docs/method.md`)."""
+
+    adversarial: float = within(1.0, 0.0)
+    detail: float = within(0.5, 0.0)
+    dual: float = within(0.1, 0.0)
+    cycle_features: float = within(3.0, 0.0)
+    cycle_pixels: float = within(3.0, 0.0)
+    ground: float = within(5.0, 0.0)
+    recovery: float = within(1.0, 0.0)
+    alignment: float = within(1.0, 0.0)
+    text_match: float = within(0.4, 0.0)
+    leak: float = within(6.0, 0.0)
+    variety: float = within(2.0, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastTrainConfig(TrainConfig):
+    generator_rate: float = within(3e-3, 0.0)
+    encoder_rate: float = within(1e-3, 0.0)
+    discriminator_rate: float = within(2e-3, 0.0)
+
+    align_steps: int = within(150, 0)
+    """Quick steps before the first full one, which only match captions with pictures."""
+
+    augment: Literal["auto", "never"] = "auto"
+    """`auto` warps pictures and blurs captions, the more so the fewer there are."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastConfig(Config):
+    needs_backbone = True
+
+    networks: FastNetworkConfig = field(default_factory=FastNetworkConfig)
+    loss: FastLossConfig = field(default_factory=FastLossConfig)
+    train: FastTrainConfig = field(default_factory=FastTrainConfig)
+
+    @property
+    def augments(self) -> bool:
+        return self.train.augment == "auto"

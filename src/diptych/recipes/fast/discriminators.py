@@ -1,0 +1,134 @@
+"""The networks that only training needs: the discriminators, and the reader of leaks."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from diptych.networks.backbone import CHANNELS
+from diptych.recipes.fast.config import FastNetworkConfig
+from diptych.recipes.fast.encoders import FeatureMaps
+from diptych.recipes.fast.layers import activation, conv, mlp, split_style
+
+
+def _width(config: FastNetworkConfig) -> int:
+    """Half the generator's, which leaves more of a step's time to the generator."""
+    return config.width // 2
+
+
+def _trunk(channels: list[int], strides: list[int]) -> nn.Sequential:
+    trunk = nn.Sequential()
+    for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
+        trunk.extend([conv(inputs, outputs, stride), activation()])
+    return trunk
+
+
+def _map_trunks(width: int) -> list[nn.Sequential]:
+    """For each frozen map, the layers that take it to 4×4 patches."""
+    return [
+        _trunk([CHANNELS[0], width * 3 // 4, width], [2, 2]),
+        _trunk([CHANNELS[1], width, width], [2, 1]),
+        _trunk([CHANNELS[2], width, width], [1, 1]),
+    ]
+
+
+class Tiles(nn.Conv2d):
+    """Cuts a picture into 16×16 tiles. The cuts move at random, or they would be drawn in."""
+
+    def __init__(self, size: int, outputs: int) -> None:
+        super().__init__(3, outputs, size // 16, size // 16)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        shifts = torch.randint(self.stride[0], (2,)).tolist()
+        return super().forward(
+            pictures.permute(0, 2, 3, 1).roll(shifts, (1, 2)).permute(0, 3, 1, 2)
+        )
+
+
+class PatchDiscriminator(nn.Module):
+    """Scores 4×4 patches. D_x and D_x,φ share all weights but the projection of the content."""
+
+    def __init__(self, trunk: nn.Module, width: int, content_size: int) -> None:
+        super().__init__()
+        self.trunk, self.score = trunk, nn.Linear(width, 1)
+        self.projection = nn.Linear(width, content_size, bias=False)
+        nn.init.uniform_(self.projection.weight, -(content_size**-0.5), content_size**-0.5)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The patches' (B, 16) scores, what they show as (B, 16, C), and their features."""
+        features = self.trunk(x).flatten(2).transpose(1, 2)
+        return self.score(features).squeeze(2), self.projection(features), features
+
+
+class Scores(NamedTuple):
+    """What the critics make of B pictures, over P patches in all."""
+
+    plain: Tensor
+    """(B, P) scores with no caption."""
+
+    shown: Tensor
+    """(B, P, C): what each patch shows, to be matched with a content."""
+
+    joint: Tensor
+    """(B, 1) scores of the pictures together with their codes."""
+
+    def given(self, content: Tensor) -> Tensor:
+        """(B, P) scores of the pictures as pictures of these contents."""
+        return self.plain + 0.1 * (self.shown * content[:, None]).sum(2)
+
+
+class Discriminators(nn.Module):
+    """A critic on the pixels and one on each frozen map, and the joint one on (picture, codes)."""
+
+    def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
+        super().__init__()
+        width, content_size = _width(config), config.content_size
+        pixels = nn.Sequential(
+            Tiles(size, width // 2),
+            activation(),
+            *_trunk([width // 2, width * 3 // 4, width], [2, 2]),
+        )
+        self.patches = nn.ModuleList(
+            PatchDiscriminator(trunk, width, content_size)
+            for trunk in (pixels, *_map_trunks(width))
+        )
+        self.picture_side = nn.Linear(16 * width, width)
+        self.code_side = nn.Linear(style_size + content_size, width)
+        self.joint = nn.Sequential(activation(), mlp(3 * width, 2 * width, 1))
+
+    def forward(self, features: FeatureMaps, codes: Tensor) -> Scores:
+        judged = [critic(x) for critic, x in zip(self.patches, features, strict=True)]
+        scores, shown, hidden = zip(*judged, strict=True)
+        u, v = self.picture_side(hidden[-1].flatten(1)), self.code_side(codes)
+        joint = self.joint(torch.cat([u, v, u * v], 1))
+        return Scores(torch.cat(scores, 1).float(), torch.cat(shown, 1).float(), joint.float())
+
+
+class DetailDiscriminator(nn.Module):
+    """Scores close-ups by their frozen maps. In a whole picture, texture is too fine for those."""
+
+    def __init__(self, config: FastNetworkConfig) -> None:
+        super().__init__()
+        width = _width(config)
+        self.heads = nn.ModuleList(t.append(nn.Conv2d(width, 1, 1)) for t in _map_trunks(width))
+
+    def forward(self, features: FeatureMaps) -> Tensor:
+        """(B, P) scores."""
+        scores = [head(x).flatten(1) for head, x in zip(self.heads, features[1:], strict=True)]
+        return torch.cat(scores, 1).float()
+
+
+class LeakReader(nn.Module):
+    """Guesses the content from the style, wherever in the map it shows."""
+
+    def __init__(self, config: FastNetworkConfig, style_size: int) -> None:
+        super().__init__()
+        width = _width(config)
+        self.channels = config.style_channels
+        self.local = nn.Sequential(conv(self.channels, width), activation(), conv(width, width, 2))
+        self.head = mlp(style_size + 2 * width, 4 * width, config.content_size)
+
+    def forward(self, style: Tensor) -> Tensor:
+        x = F.leaky_relu(self.local(split_style(style, self.channels)[0]), 0.2)
+        return self.head(torch.cat([style, x.mean((2, 3)), x.amax((2, 3))], 1)).float()

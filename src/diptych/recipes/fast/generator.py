@@ -1,0 +1,87 @@
+"""G(z, c): a picture from a style and a content."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from diptych.recipes.fast.config import FastNetworkConfig
+from diptych.recipes.fast.layers import GRID, activation, conv, mlp, split_style
+
+
+class Block(nn.Module):
+    """Convolution and batch norm, then a scale and a shift chosen by w."""
+
+    def __init__(self, inputs: int, outputs: int, w_size: int, upsample: bool) -> None:
+        super().__init__()
+        self.upsample = upsample
+        self.conv = conv(inputs, outputs, bias=False)
+        # Statistics are those of the last batch alone: a model measures its own before it is saved.
+        self.norm = nn.BatchNorm2d(outputs, affine=False, momentum=1.0)
+        self.modulation = nn.Linear(w_size, 2 * outputs)
+
+    def forward(self, x: Tensor, w: Tensor) -> Tensor:
+        x = upsampling_conv(x, self.conv.weight) if self.upsample else self.conv(x)
+        scale, shift = self.modulation(w)[:, :, None, None].chunk(2, 1)
+        if self.training:
+            return F.leaky_relu_(torch.addcmul(shift, self.norm(x), 1 + scale), 0.2)
+        # With fixed statistics the norm joins the scale and the shift, and no map is copied.
+        mean, variance = (self.norm.get_buffer(f"running_{name}") for name in ("mean", "var"))
+        scale = (1 + scale) * (variance[:, None, None] + self.norm.eps).rsqrt()
+        return F.leaky_relu_(x.mul_(scale).add_(shift - mean[:, None, None] * scale), 0.2)
+
+
+def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
+    """Nearest upsampling and a 3×3 convolution, as one 4×4 transposed one: 4/9 of the work."""
+    taps = F.pad(weight.transpose(0, 1).flip(2, 3), (1, 1, 1, 1))
+    taps = taps[:, :, 1:] + taps[:, :, :-1]
+    return F.conv_transpose2d(x, taps[..., 1:] + taps[..., :-1], stride=2, padding=1)
+
+
+class Generator(nn.Module):
+    """Style and content each lay out an 8×8 map; both steer every block through w."""
+
+    notch: Tensor
+
+    def __init__(self, config: FastNetworkConfig, size: int) -> None:
+        super().__init__()
+        width, w_size = config.width, 2 * config.width
+        self.style_channels = config.style_channels
+        self.mapping = nn.Sequential(
+            mlp(config.content_size + config.style_globals, w_size, w_size), activation()
+        )
+        self.style_stem = conv(config.style_channels, width)
+        # Without a map of its own, the content could not draw a shape such as a digit.
+        self.content_map = nn.Linear(w_size, GRID * GRID * 16)
+        self.content_stem = conv(16, width)
+
+        plan = [(width, False)] * 3 + [(width * 3 // 4, True), (width * 3 // 4, False)]
+        plan += [(width * 3 // 8, True), (width // 4, True), (width // 8, True)][
+            : (size // 32).bit_length() - 1
+        ]
+        self.blocks = nn.ModuleList()
+        for outputs, upsample in plan:
+            self.blocks.append(Block(width, outputs, w_size, upsample))
+            width = outputs
+        self.to_pixels = conv(width, 3 * 4)
+        with torch.no_grad():  # four equal sub-pixel filters start free of a checkerboard
+            for parameter in self.to_pixels.parameters():
+                parameter.copy_(parameter[::4].repeat_interleave(4, 0))
+        self.register_buffer("notch", _notch(), persistent=False)
+
+    def forward(self, style: Tensor, content: Tensor) -> Tensor:
+        layout, overall = split_style(style, self.style_channels)
+        w = self.mapping(torch.cat([content, overall], 1))
+        drawn = self.content_map(w).unflatten(1, (GRID, GRID, -1)).permute(0, 3, 1, 2)
+        x = self.style_stem(layout) + 0.5 * self.content_stem(drawn)
+        for block in self.blocks:
+            x = block(x, w)
+        x = F.conv2d(F.pad(self.to_pixels(x), (1, 1, 1, 1), mode="replicate"), self.notch)
+        return F.pixel_shuffle(x.float().tanh(), 2)
+
+
+def _notch() -> Tensor:
+    """The filter (−1, 4, 10, 4, −1) / 16 both ways, for pictures whose 2×2 pixels are folded into
+    channels. It removes a period of two pixels, which the gradients of strided critics keep
+    painting in, and leaves coarser detail nearly whole."""
+    taps = torch.tensor([[-1, 4, 10, 4, -1, 0], [0, -1, 4, 10, 4, -1]]).view(2, 3, 2) / 16
+    return torch.einsum("cd,iyk,jxl->cijdklyx", torch.eye(3), taps, taps).reshape(12, 12, 3, 3)

@@ -1,0 +1,247 @@
+"""The `fast` recipe's objective. `docs/method.md` explains each term."""
+
+from collections.abc import Iterator
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from diptych.data.loading.batches import Batches
+from diptych.networks.base import Codes
+from diptych.networks.tokens import Tokens
+from diptych.recipes.base import Recipe, Update
+from diptych.recipes.fast.config import FastConfig
+from diptych.recipes.fast.discriminators import DetailDiscriminator, Discriminators, LeakReader
+from diptych.recipes.fast.encoders import FeatureMaps
+from diptych.recipes.fast.layers import GRID, resize
+from diptych.recipes.fast.losses import (
+    alignment,
+    hinge,
+    info_nce,
+    least_change,
+    mean_square_cosine,
+    mismatch,
+    precision_gain,
+    root_mean_square,
+)
+from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
+from diptych.recipes.fast.networks import FastNetworks
+from diptych.recipes.fast.prior import KEPT
+from diptych.runtime.devices import skip_graph_check
+from diptych.runtime.progress import track
+
+_WARM_UP_STEPS = 30
+_DECAY_SHARE = 0.3
+_RECENT_CONTENTS = 256
+_REFIT_EVERY = 16
+_ALIGN_BATCH, _ALIGN_BATCHES, _ALIGN_TOKENS = 64, 24, 200_000
+_ALIGN_RATE = 2e-3
+_MOST_DROPOUT = 2 / 3
+
+
+class FastRecipe(Recipe[FastNetworks]):
+    """Half of each drawn batch rebuilds real pictures. A quarter gives real styles other captions,
+    and a quarter gives sampled styles other captions."""
+
+    recent_styles: Tensor
+    recent_contents: Tensor
+
+    def __init__(self, config: FastConfig, networks: FastNetworks, device: torch.device) -> None:
+        super().__init__()
+        self.config, self.networks = config, networks
+        self.critics = Discriminators(config.networks, config.size, networks.style_size)
+        self.detail_critic = DetailDiscriminator(config.networks)
+        self.leak_reader = LeakReader(config.networks, networks.style_size)
+        self.register_buffer("recent_styles", torch.zeros(KEPT, networks.style_size))
+        self.register_buffer(
+            "recent_contents", torch.randn(_RECENT_CONTENTS, networks.content_size)
+        )
+        self.to(device).to(memory_format=torch.channels_last)
+
+        rates = config.train
+        drawing, judging = rates.generator_rate, rates.discriminator_rate
+        inferring, heads = rates.encoder_rate, [networks.content_encoder, networks.text_head]
+        critics = [self.critics, self.detail_critic]
+        self.optimisers = {
+            "critics": MuonAdam(
+                *groups(critics, (judging, 0.0), (judging, 0.0), "discriminator"),
+                adam_group([self.leak_reader], judging, 0.0),
+            ),
+            "networks": MuonAdam(
+                *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5), "generator"),
+                *groups(
+                    [networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5), "encoder"
+                ),
+                adam_group(heads, inferring / 2, 0.5),
+            ),
+        }
+
+    def rate(self, step: int, epoch: float, progress: float) -> float:
+        return min((step + 1) / _WARM_UP_STEPS, 1.0) * min((1 - progress) / _DECAY_SHARE, 1.0)
+
+    def start(self, batches: Batches) -> None:
+        """Standardise the frozen features, then align captions with pictures, so that the content
+        already means something when the style starts to claim its share."""
+        networks, steps, strength = (
+            self.networks,
+            self.config.train.align_steps,
+            batches.text_augmentation,
+        )
+        samples, tokens = [], []
+        for index in range(max(1, min(_ALIGN_BATCHES, steps // 4))):
+            samples.append(batches.sample(_ALIGN_BATCH, index))
+            tokens.append(networks.text(samples[-1].texts))
+            if sum(batch.mask.numel() for batch in tokens) > _ALIGN_TOKENS:
+                break  # long captions would fill the memory
+        count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
+        networks.fit_scales(maps[:4], tokens[:4])
+
+        features = [
+            networks.features(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)
+        ]
+        heads = MuonAdam(
+            adam_group([networks.content_encoder, networks.text_head], _ALIGN_RATE, 0.9)
+        )
+        skip_graph_check(heads)
+        for step in track(range(steps), "Matching captions with pictures"):
+            heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
+            text_content = self._text_content(tokens[step % count], strength)
+            alignment(
+                networks.content_encoder(features[step % count]), text_content, strength
+            ).backward()
+            heads.step()
+            heads.zero_grad()
+
+    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
+        networks, batch, strength = self.networks, batches[step], batches.text_augmentation
+        real = networks.features(batch.pictures)
+        text_content = self._text_content(networks.text(batch.texts), strength)
+        style = networks.style_scale(networks.style_encoder(real), measure=True)
+        inferred = Codes(style, networks.content_encoder(real))
+        self._remember(style.detach(), text_content.detach(), step)
+
+        codes, captions = _mix(networks, inferred, text_content.detach())
+        noisy = self._with_noise(codes)
+        fake = networks.features(networks.decode(*noisy))
+        real_codes, fake_codes = torch.cat(self._with_noise(inferred), 1), torch.cat(noisy, 1)
+        on_real, on_fake = self.critics(real, real_codes), self.critics(fake, fake_codes.detach())
+        real_detail, fake_detail = (
+            self.detail_critic(networks.features(_close_ups(features.pictures)))
+            for features in (real, fake)
+        )
+        real_scores, fake_scores = on_real.given(text_content.detach()), on_fake.given(captions)
+        guess = self.leak_reader(style)
+
+        critic_terms = {
+            "critic": hinge(real_scores, fake_scores),
+            "detail_critic": hinge(real_detail, fake_detail),
+            "mismatch_critic": mismatch(on_real.given, text_content.detach()),
+            "joint_critic": hinge(on_real.joint, on_fake.joint),
+            "leak_reader": F.mse_loss(guess, text_content.detach()),
+        }
+        terms = self._cycles(real, fake, Codes(codes.style.detach(), captions)) | {
+            "adversarial": -fake_scores.mean(),
+            "detail": -fake_detail.mean(),
+            "dual": hinge(on_fake.joint, on_real.joint),
+            "alignment": alignment(inferred.content, text_content, strength),
+            "leak": F.mse_loss(guess, text_content.detach().mean(0).expand_as(guess)),
+            "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
+        }
+        total = torch.stack([getattr(self.config.loss, n) * t for n, t in terms.items()]).sum()
+        losses = {"critics": torch.stack(list(critic_terms.values())).sum(), "networks": total}
+        yield Update(losses, terms | critic_terms)
+
+    def calibrate(self, ema: FastNetworks, batches: Batches, count: int) -> None:
+        batch = batches.sample(count)
+        real = ema.features(batch.pictures)
+        style = ema.style_scale(ema.style_encoder(real), measure=True)
+        text_content = ema.condition(ema.text(batch.texts))
+        codes, _ = _mix(ema, Codes(style, ema.content_encoder(real)), text_content)
+        ema.generator.train()(*self._with_noise(codes))
+        ema.generator.eval()
+
+    def _text_content(self, tokens: Tokens, strength: float) -> Tensor:
+        return self.networks.text_head(tokens, _MOST_DROPOUT * strength)
+
+    def _cycles(self, real: FeatureMaps, fake: FeatureMaps, wanted: Codes) -> dict[str, Tensor]:
+        """Picture to codes to picture, and codes to picture to codes."""
+        networks, swaps = self.networks, _swaps(len(real.pictures))
+        pixels, *maps = (
+            root_mean_square(_first_gaps(f, r, swaps.start))
+            for f, r in zip(fake, real, strict=True)
+        )
+        style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
+        content_back = _held_fixed(networks.content_encoder, fake)
+        captions = torch.cat([wanted.content, self.recent_contents])
+        # The more exact the pixels must be, the more of the subject's shape the style takes up.
+        gain = precision_gain(pixels)
+        return {
+            "cycle_pixels": gain * pixels,
+            "cycle_features": torch.stack(maps).mean(),
+            "ground": least_change(*(resize(s.pictures[swaps], 2 * GRID) for s in (fake, real))),
+            "recovery": F.mse_loss(style_back, wanted.style),
+            "text_match": gain * info_nce(content_back, captions),
+        }
+
+    def _with_noise(self, codes: Codes) -> Codes:
+        style = codes.style + self.config.networks.style_noise * torch.randn_like(codes.style)
+        return Codes(
+            style, self.networks.sample_content(codes.content, torch.randn_like(codes.content))
+        )
+
+    def _remember(self, styles: Tensor, contents: Tensor, step: int) -> None:
+        """Add to the recent codes, and now and then fit the prior to them."""
+        self.recent_styles = torch.cat([styles, self.recent_styles])[:KEPT]
+        self.recent_contents = torch.cat([contents, self.recent_contents])[:_RECENT_CONTENTS]
+        if step % _REFIT_EVERY == 0:
+            with torch.autocast(styles.device.type, enabled=False):
+                # Early on the encoder changes fast, so the older half of a run's styles is stale.
+                self.networks.prior.fit(self.recent_styles[: (step // 2 + 1) * len(styles)])
+
+
+def _swaps(count: int) -> slice:
+    """Where a batch's swaps lie: after its reconstructions, and before its samples."""
+    return slice(count // 2, count - count // 4)
+
+
+def _mix(networks: FastNetworks, inferred: Codes, text_content: Tensor) -> tuple[Codes, Tensor]:
+    """The codes to draw from, and the content of the caption that each picture must fit."""
+    swaps = _swaps(len(text_content))
+    half, samples = swaps.start, len(text_content) - swaps.stop
+    with torch.no_grad():
+        noise = torch.randn(max(samples, 1), networks.style_noise_size, device=text_content.device)
+        others = torch.cat([inferred.style[swaps], networks.sample_style(noise)[:samples]])
+    captions = torch.cat([text_content[:half], text_content.roll(1, 0)[half:]])
+    content = torch.cat([inferred.content[:half].detach(), captions[half:]])
+    return Codes(torch.cat([inferred.style[:half], others]), content), captions
+
+
+def _close_ups(pictures: Tensor) -> Tensor:
+    """A random square of half the side, or 64 px, out of each picture in the second half."""
+    size, count = pictures.shape[-1], len(pictures) // 2
+    side = min(size // 2, 64)
+    corners = torch.randint(size - side + 1, (2, count, 1), device=pictures.device)
+    rows, columns = corners + torch.arange(side, device=pictures.device)
+    which = torch.arange(-count, 0, device=pictures.device)[:, None, None]
+    squares = pictures.permute(0, 2, 3, 1)[which, rows[:, :, None], columns[:, None]]
+    return squares.permute(0, 3, 1, 2)
+
+
+def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:
+    """Acts only once the styles of a batch crowd into a few directions, as when all they tell is
+    the ground's colour. The floors lie above what photographs reach unaided."""
+    return mean_square_cosine(layouts).clamp(min=0.08) + mean_square_cosine(overalls).clamp(
+        min=0.15
+    )
+
+
+def _first_gaps(fake: Tensor, real: Tensor, count: int) -> Tensor:
+    """fake − real for the first `count`. Sliced channels last, so that the gradient lies so too."""
+    return (fake.permute(0, 2, 3, 1)[:count] - real.permute(0, 2, 3, 1)[:count]).float()
+
+
+def _held_fixed(encoder: nn.Module, features: FeatureMaps) -> Tensor:
+    """An encoder's output, with gradients for the pictures but none for its weights."""
+    weights = {name: weight.detach() for name, weight in encoder.named_parameters()}
+    return functional_call(encoder, weights, (features,))

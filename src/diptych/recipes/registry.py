@@ -1,0 +1,54 @@
+"""The recipes that there are: Diptych's own, those registered, and those of installed packages."""
+
+from diptych.config.fields import plain_spelling
+from diptych.recipes import fast, paper
+from diptych.recipes.spec import RecipeSpec
+from diptych.runtime.errors import UsageError
+
+ENTRY_POINTS = "diptych.recipes"
+DEFAULT_RECIPE = fast.SPEC.name
+BUILT_IN = (fast.SPEC, *paper.SPECS)
+
+_RECIPES: dict[str, RecipeSpec] = {}
+
+
+class UnknownRecipeError(UsageError):
+    """No recipe of that name is registered or installed."""
+
+
+def register_recipe(spec: RecipeSpec) -> RecipeSpec:
+    """Make a recipe known to this process, in place of any earlier one of its name, and return it.
+
+    For the command line to find it too, name the spec in an entry point: see `docs/extending.md`.
+    """
+    key = plain_spelling(spec.name)
+    if key in _RECIPES and _RECIPES[key] in BUILT_IN:
+        raise UsageError(f"The recipe {spec.name} is Diptych's own. Choose another name.")
+    _RECIPES[key] = spec
+    return spec
+
+
+def registered_recipes() -> list[RecipeSpec]:
+    """It leaves out the installed ones that nothing has asked for."""
+    return list(_RECIPES.values())
+
+
+def find_recipe(name: object) -> RecipeSpec:
+    """The recipe of that name. Another package is imported only if its recipe is asked for."""
+    if (key := plain_spelling(name)) in _RECIPES:
+        return _RECIPES[key]
+    from importlib.metadata import entry_points  # slow to import
+
+    installed = {plain_spelling(point.name): point for point in entry_points(group=ENTRY_POINTS)}
+    if key not in installed:
+        raise UnknownRecipeError(
+            f"recipe is '{name}'. Use one of: {', '.join(_RECIPES | installed)}."
+        )
+    spec = installed[key].load()
+    if not isinstance(spec, RecipeSpec) or plain_spelling(spec.name) != key:
+        raise UsageError(f"The entry point {installed[key].value} is no RecipeSpec named {name}.")
+    return register_recipe(spec)
+
+
+for _spec in BUILT_IN:
+    register_recipe(_spec)

@@ -1,0 +1,1 @@
+"""What a process has: its devices, its ranks, its terminal, its errors and its limits."""

@@ -1,0 +1,98 @@
+"""What the tabs share: the model, and the folder of the files that the page may have."""
+
+import hashlib
+import io
+from functools import lru_cache
+from pathlib import Path
+
+from PIL import Image
+
+from diptych.bundled import DEFAULT_MODEL
+from diptych.inference.model import Model, load
+from diptych.inference.model_names import CONFIG, WEIGHTS, find_model
+from diptych.inference.outputs import save_png
+from diptych.io.files import write_bytes
+from diptych.io.images import read_square
+from diptych.runtime.errors import DataError, ModelError
+from diptych.training.run.folder import RunFolder
+
+_FLOWERS = ("a pink flower with a yellow centre", "a yellow flower with thin petals")
+_ANY = ("a picture", "another one")
+
+
+class Workspace:
+    """`name` is anything that `--model` takes, or a run that has yet to save a model."""
+
+    def __init__(self, name: str, device: str | None, folder: Path) -> None:
+        path = Path(name).expanduser().resolve()
+        self.folder = folder.resolve()
+        self.model_folder = (_of_run(path) or find_model(name)).resolve()
+        self.local = self.model_folder.is_relative_to(path) or path.parent == self.model_folder
+        self.name = str(path) if self.local else name  # so that it holds in any folder
+        self._load = lru_cache(1)(lambda _: load(self.model_folder, device=device))
+        run = RunFolder(self.model_folder.parent)
+        self.run = run if run.manifest.exists() else None
+        record = None if self.run and not self.saved_at else self._load(self.saved_at).record
+        flowers = record and record.data == "oxford102"
+        self.examples = [*run.example_captions(), *(_FLOWERS if flowers else _ANY)][:2]
+        """Prompts to open with. A run keeps a few of its captions, and a model alone has none."""
+
+    @property
+    def saved_at(self) -> int:
+        """The time at which the model was last written, or 0 while there is none."""
+        try:
+            (self.model_folder / CONFIG).stat()  # it is written last
+            return (self.model_folder / WEIGHTS).stat().st_mtime_ns
+        except OSError:
+            return 0
+
+    @property
+    def model(self) -> Model:
+        """Of a run that is still training, the latest."""
+        if saved_at := self.saved_at:
+            return self._load(saved_at)
+        if self.run and self.run.manifest.exists():
+            raise ModelError("The run has not saved this model yet. Pictures appear when it does.")
+        raise ModelError(f"{self.name} is gone. Put it back, or train it again.")
+
+    def name_for(self, kind: str, identity: bytes, ending: str) -> Path:
+        """Where a file goes. Different ones keep apart here, and among the user's downloads."""
+        return self.folder / f"{kind}-{hashlib.sha256(identity).hexdigest()[:10]}{ending}"
+
+    def keep(self, picture: Image.Image) -> Path:
+        """A PNG of a result that the page may have."""
+        path = self.name_for("picture", picture.tobytes() + repr(picture.info).encode(), ".png")
+        if not path.exists():
+            save_png(picture, path, durable=False)
+        return path
+
+    def file(self, png: bytes, kind: str) -> Path:
+        """A file of `png` that the page may have."""
+        path = self.name_for(kind, png, ".png")
+        if not path.exists():
+            write_bytes(path, png)
+        return path
+
+    def square(self, file: str | Path) -> bytes:
+        """A PNG of an upload or a result, as the model sees it."""
+        path, size, png = Path(file).resolve(), self.model.size, io.BytesIO()
+        if not path.is_relative_to(self.folder):
+            raise DataError("That file was not uploaded here. Drop it in again.")
+        try:
+            Image.fromarray(read_square(path, size)).save(png, "PNG")
+        except DataError as error:
+            raise DataError(str(error).replace(str(path), path.name)) from None
+        return png.getvalue()
+
+    def command(self, verb: str, *words: object) -> list[str]:
+        """The start of a command for this model."""
+        model = [] if self.name == DEFAULT_MODEL else [f"--model={self.name}"]
+        return ["diptych", verb, *model, *map(str, words)]
+
+
+def _of_run(path: Path) -> Path | None:
+    """Where the model is or will be, if `path` is a run or one of a run's model folders."""
+    run, around = RunFolder(path), RunFolder(path.parent)
+    if run.manifest.exists():
+        return run.model
+    return path if around.manifest.exists() and path in (around.model, around.best) else None

@@ -1,0 +1,83 @@
+"""The files that follow from a checkpoint: the model, the best model, and the validation curve."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from diptych.config import Config
+from diptych.config.settings import settings_of
+from diptych.data import Dataset
+from diptych.data.opening import BUILT_IN
+from diptych.inference.model_folder import TrainingRecord, write_model
+from diptych.io.files import atomic
+from diptych.recipes.configs import defaults_of
+from diptych.recipes.registry import DEFAULT_RECIPE
+from diptych.training.budget import Budget
+from diptych.training.checkpoint import History
+from diptych.training.run.folder import RunFolder
+from diptych.training.state import TrainState
+
+_LINE_BREAKING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def publish(run: RunFolder, state: TrainState, history: History) -> None:
+    """`model/` comes last, so that its step shows whether all is written."""
+    dataset, source, scores = state.batches.data.dataset, run.source(), history.scores
+    record = TrainingRecord(
+        data=dataset.name,
+        credit=dataset.credit,
+        inherited_credits=[c for c in source.credits if c != dataset.credit] if source else [],
+        command=training_command(
+            state.config, dataset, history.budget, source.name if source else None
+        ),
+        pictures=len(state.batches.rows),
+        steps=state.steps,
+        pictures_seen=state.pictures_seen,
+        seconds=round(history.seconds, 1),
+        pictures_per_second=round(history.rate(state), 1),
+    )
+    if scores and scores[-1][0] == state.steps:
+        _plot_scores(scores, run.curve)
+        if all(scores[-1][1] < earlier for _, earlier in scores[:-1]):
+            write_model(run.best, state.ema, state.config, record)
+    write_model(run.model, state.ema, state.config, record)
+
+
+def training_command(config: Config, data: Dataset, budget: Budget, source: str | None) -> str:
+    """For the card. It names the settings that differ from the defaults, and no local path."""
+    usual = defaults_of(config.recipe) | {"recipe": DEFAULT_RECIPE}
+    usual |= {"text.encoder": "minilm"} if config.default_encoder == "minilm" else {}
+    words = ["diptych", "train", _argument(data), "--out", "RUN", *str(budget).split()]
+    words += ["--from", source] if source else []
+    for name, value in settings_of(config).items():
+        if value != usual[name]:
+            words += ["--set", f"{name}={value}"]
+    return _LINE_BREAKING.sub(_spelled, shlex.join(words))
+
+
+def _argument(data: Dataset) -> str:
+    """DATA, as typed in the folder above the set."""
+    path = f"{data.name}/{data.file}" if data.file else data.name
+    misread = path.startswith(("-", "~")) or (path in BUILT_IN and path != data.format)
+    return f"./{path}" if misread else path
+
+
+def _spelled(match: re.Match[str]) -> str:
+    """Within quotes, a character as the shell's escapes, so that the command stays on one line."""
+    return "'$'" + "".join(f"\\x{byte:02x}" for byte in match[0].encode()) + "''"
+
+
+def _plot_scores(scores: Sequence[tuple[int, float]], path: Path) -> None:
+    """Draw the validation score against the step, with the best one marked."""
+    from matplotlib.figure import Figure  # slow to import, so kept from before the first preview
+
+    figure = Figure(figsize=(6, 3.5))
+    figure.subplots_adjust(left=0.15, bottom=0.15)
+    axes = figure.subplots()
+    axes.plot(*zip(*scores, strict=True), marker=".")
+    axes.plot(*min(scores, key=lambda point: point[1]), "o", label="best/")
+    axes.set(xlabel="step", ylabel="validation KID (ResNet-18)")
+    axes.legend()
+    with atomic(path) as partial:
+        figure.savefig(partial, format="png")
