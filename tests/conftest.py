@@ -18,6 +18,16 @@ def cache(tmp_path_factory):
         yield folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_saves():
+    """At their real size, a save's scoring and batch statistics take most of a tiny run's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("diptych.training.validation._SAMPLES", 12)
+        patch.setattr("diptych.training.tracker._CALIBRATION", 8)
+        patch.setattr("diptych.training.tracker._LAST_CALIBRATION", 24)
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder that holds oxford102/, cub/, coco/, mnist/ and formats/."""

@@ -11,7 +11,8 @@ from pretend_device import CPU, NAME, waits
 from diptych.data import open_dataset, prepare
 from diptych.data.loading.batches import Batches
 from diptych.inference.model import Model
-from diptych.inference.model_folder import find_model, read_model
+from diptych.inference.model_folder import read_model
+from diptych.inference.model_names import find_model
 from diptych.metrics import extractors
 from diptych.networks.text import ReadyEmbeddings
 from diptych.recipes.configs import make_config

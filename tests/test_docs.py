@@ -11,6 +11,7 @@ from support import TINY, write_folder
 import diptych
 from diptych.cli import commands
 from diptych.config.settings import read_toml
+from diptych.recipes import registry
 from diptych.recipes.configs import make_config
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +35,7 @@ def surroundings(run, photos, tmp_path, monkeypatch, quick):
     shutil.copytree(ROOT / "examples", "examples")
     for name, photo in zip(("photo.jpg", "other.jpg"), photos, strict=False):
         shutil.copy(photo, name)
+    monkeypatch.setattr(registry, "_RECIPES", dict(registry._RECIPES))
     train = diptych.train
 
     def briefly(data, out, minutes=None, steps=None, epochs=None, settings=None, **options):

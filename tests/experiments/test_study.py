@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
-from support import contents
+from support import Thumbnail, contents
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import diptych
@@ -15,6 +15,7 @@ from diptych.experiments.study import plan, running
 from diptych.experiments.study.claims import judge_claims
 from diptych.experiments.study.measures import detail
 from diptych.experiments.study.results import late_results
+from diptych.metrics import extractors
 from diptych.metrics.estimate import Estimate
 from diptych.recipes.configs import make_config
 from diptych.training.tracker import DivergedError
@@ -35,6 +36,8 @@ TINY = plan.Scale(
 def tiny_smoke():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plan, "SCALES", (TINY, *plan.SCALES[1:]))
+        patch.setitem(extractors.CLASSIFIERS, "inception", Thumbnail)
+        patch.setattr("diptych.metrics.similarity._STEPS", 10)
         yield
 
 
@@ -72,6 +75,16 @@ def test_a_study_goes_on_where_it_stopped_and_gives_fast_the_papers_time(study):
     assert budgets[:5] == [*first, ("paper-seed0", 2)]
     seconds = diptych.load(folder / "runs/paper-seed0").record.seconds
     assert budgets[5] == ("fast-seed0", pytest.approx(seconds / 60, abs=1e-3))
+
+
+def test_the_text_encoder_is_pretrained_once(study):
+    def pretrained(run):
+        return "text_step" in (run / "log.jsonl").read_text()
+
+    runs = study[0] / "runs"
+    assert [run.name for run in runs.iterdir() if pretrained(run)] == ["hdgan-seed0"]
+    first, later = (diptych.load(runs / f"{n}-seed0").networks.text for n in ("hdgan", "bernoulli"))
+    assert first.head.weight.equal(later.head.weight)
 
 
 def test_the_report_has_every_figure_and_table(study):

@@ -43,7 +43,7 @@ def test_a_resumed_run_keeps_all_that_the_command_leaves_out(cli, run, tmp_path)
     data = write_folder(tmp_path / "data", 4)
     rows = "".join(f"{number:04d}.png,red,blue\n" for number in range(4))
     (data / "metadata.csv").write_text(f"file_name,text,caption\n{rows}")
-    columns = {"data.caption_column": "caption", "train.precision": "float32"}
+    columns = {"data.caption_column": "caption"}
     firsts = {
         "small": train_tiny(data, tmp_path / "small", columns, size=32, seed=3, steps=1),
         "hdgan": train_narrow(data, tmp_path / "hdgan", "hdgan", columns, steps=1),

@@ -1,7 +1,7 @@
 """What a run goes on from, its own past or another model, and the settings that come with it."""
 
 from diptych.config import Config
-from diptych.config.base import SHAPING
+from diptych.config.base import FREE_ON_RESUME, SHAPING
 from diptych.config.settings import Settings, settings_of, undecided
 from diptych.recipes.configs import defaults_of, make_config
 from diptych.recipes.registry import DEFAULT_RECIPE, find_recipe
@@ -9,8 +9,11 @@ from diptych.runtime.errors import UsageError
 
 
 def resumed_config(earlier: Config, settings: Settings) -> Config:
-    """The config of a run that had `earlier`: it keeps what `settings` leave out, or to `auto`."""
-    before = settings_of(earlier)
+    """The config of a run that had `earlier`: it keeps what `settings` leave out, or to `auto`.
+
+    The exceptions suit a machine, and the run may have moved to another.
+    """
+    before = {n: value for n, value in settings_of(earlier).items() if n not in FREE_ON_RESUME}
     if (recipe := find_recipe(settings.get("recipe", earlier.recipe)).name) != earlier.recipe:
         return make_config({"recipe": recipe})  # which the run will refuse
     return _with_settings(before, settings)

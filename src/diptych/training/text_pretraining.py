@@ -72,16 +72,16 @@ class TextPretraining:
     def updates(self, random: np.random.Generator) -> Iterator[Update]:
         """One step's update."""
         rows = self.sampler.rows(random)
-        said = self.encoder.embed(self.batches.one_text_each(rows, random))
+        texts = self.encoder.embed(self.batches.one_text_each(rows, random))
         places = torch.from_numpy(np.searchsorted(self.batches.rows, rows))
-        seen = self.prepare()[upload(places, self.batches.device)]
-        loss = joint_embedding(seen, said)
+        pictures = self.prepare()[upload(places, self.batches.device)]
+        loss = joint_embedding(pictures, texts)
         yield Update({"text": loss}, {"joint_embedding": loss})
 
 
 def _whitened(features: Tensor) -> Tensor:
     """(N, D) features, softly whitened. Otherwise the few directions that vary most, such as the
-    ground's colour, drown what captions say. Their length sets the scale of φ: about 0.1."""
+    background's colour, drown what captions say. Their length sets the scale of φ: about 0.1."""
     deviation, mean = torch.std_mean(features, 0, correction=0)
     features = (features - mean) / (deviation + 0.2 * deviation.mean() + 1e-6)
     variances, axes = torch.linalg.eigh((features.T @ features).double() / len(features))

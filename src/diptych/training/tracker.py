@@ -21,6 +21,7 @@ from diptych.training.validation import Validation
 
 _LOG_EVERY = 10
 _FIRST_SAVE_SECONDS, _EXIT_SECONDS = 10, 2.5
+_CALIBRATION, _LAST_CALIBRATION = 96, 256  # pictures
 _SAVING_SHARE, _VALIDATION_SHARE = 0.02, 0.04  # of the wall time, at most
 _TEXT_SHARE, _TEXT_SHARE_IF_SET = 0.15, 0.5  # of a budget in minutes
 
@@ -155,7 +156,8 @@ class Tracker:
         if self.pretraining:
             self.checkpoint()
         else:
-            model = Model(state.calibrated_ema(256 if history.finished else 96), state.config)
+            pictures = _LAST_CALIBRATION if history.finished else _CALIBRATION
+            model = Model(state.calibrated_ema(pictures), state.config)
             # The first save is too early to score.
             allowed = _VALIDATION_SHARE * self.seconds if self._saved_step else 0.0
             due = history.finished or scoring + 2 * self._validation_cost < allowed

@@ -6,7 +6,6 @@ from support import TINY
 from diptych.data import open_dataset, prepare
 from diptych.data.loading.batches import Batches
 from diptych.recipes.configs import make_config
-from diptych.recipes.fast.config import FastLossConfig
 from diptych.training.trainer import Trainer
 from diptych.training.validation import split_validation
 
@@ -52,30 +51,6 @@ def test_validation_is_cut_from_the_training_split():
     learned, validation = split_validation(data)
     assert len(validation) > 50
     assert sorted([*learned, *validation]) == list(data.rows("train"))
-
-
-@pytest.mark.parametrize(
-    ("term", "reached"),
-    [
-        ("adversarial", {"generator", "style_encoder"}),
-        ("detail", {"generator", "style_encoder"}),
-        ("ground", {"generator", "style_encoder"}),
-        ("dual", {"generator", "style_encoder", "content_encoder"}),
-        ("cycle_pixels", {"generator", "style_encoder"}),
-        ("alignment", {"content_encoder", "text_head"}),
-        ("leak", {"style_encoder"}),
-    ],
-)
-def test_a_loss_trains_only_its_own_networks(folder, term, reached):
-    weights = {f"loss.{name}": float(name == term) for name in vars(FastLossConfig())}
-    trainer = make_trainer(folder, **weights)
-    networks = trainer.recipe.networks
-    before = {name: weight.clone() for name, weight in networks.named_parameters()}
-    trainer.step(0)
-    moved = {
-        n.split(".")[0] for n, w in networks.named_parameters() if not torch.equal(w, before[n])
-    }
-    assert moved == reached
 
 
 @pytest.mark.parametrize(

@@ -214,3 +214,12 @@ def test_captions_outside_the_alphabet_get_an_encoder_that_reads_them(tmp_path):
     pictures = write_folder(tmp_path / "pictures", 4, caption="красный цветок")
     model = train_narrow(pictures, tmp_path / "run", "hdgan", {"text.layers": 1}, steps=1)
     assert model.config.text.encoder == "multilingual"
+
+
+def test_taking_over_a_text_encoder_gives_the_weights_of_pretraining_it(folder, tmp_path):
+    train_narrow(folder, tmp_path / "first", "hdgan", steps=2)
+    own, reused = (
+        train_narrow(folder, tmp_path / name, "paper", steps=2, text_from=source)
+        for name, source in (("own", None), ("reused", tmp_path / "first"))
+    )
+    assert own.fingerprint == reused.fingerprint

@@ -62,7 +62,7 @@ class PatchDiscriminator(nn.Module):
 
 
 class Scores(NamedTuple):
-    """What the critics make of B pictures, over P patches in all."""
+    """What the discriminators make of B pictures, over P patches in all."""
 
     plain: Tensor
     """(B, P) scores with no caption."""
@@ -79,7 +79,7 @@ class Scores(NamedTuple):
 
 
 class Discriminators(nn.Module):
-    """A critic on the pixels and one on each frozen map, and the joint one on (picture, codes)."""
+    """One on the pixels, one on each frozen map, and the joint one on (picture, codes)."""
 
     def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ class Discriminators(nn.Module):
         self.joint = nn.Sequential(activation(), mlp(3 * width, 2 * width, 1))
 
     def forward(self, features: FeatureMaps, codes: Tensor) -> Scores:
-        judged = [critic(x) for critic, x in zip(self.patches, features, strict=True)]
+        judged = [discriminator(x) for discriminator, x in zip(self.patches, features, strict=True)]
         scores, shown, hidden = zip(*judged, strict=True)
         u, v = self.picture_side(hidden[-1].flatten(1)), self.code_side(codes)
         joint = self.joint(torch.cat([u, v, u * v], 1))

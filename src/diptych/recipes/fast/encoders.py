@@ -65,7 +65,7 @@ class StyleEncoder(nn.Module):
         near = self.near(torch.cat([features.middle, _thumbnail(features)], 1))
         x = self.trunk(near + F.interpolate(self.far(features.coarse), scale_factor=2.0))
         layout = self.layout(x).float()
-        # What holds everywhere, such as a plain ground's colour, is for the globals to carry.
+        # What holds everywhere, such as a plain background's colour, is for the globals to carry.
         layout = layout - layout.mean((2, 3), keepdim=True)
         colours = self.colours(2 * resize(features.pictures, 2 * GRID).flatten(2).transpose(1, 2))
         palette = self.palette(torch.cat([colours.mean(1), colours.amax(1)], 1))

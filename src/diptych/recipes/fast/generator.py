@@ -81,7 +81,7 @@ class Generator(nn.Module):
 
 def _notch() -> Tensor:
     """The filter (−1, 4, 10, 4, −1) / 16 both ways, for pictures whose 2×2 pixels are folded into
-    channels. It removes a period of two pixels, which the gradients of strided critics keep
+    channels. It removes a period of two pixels, which the gradients of strided discriminators keep
     painting in, and leaves coarser detail nearly whole."""
     taps = torch.tensor([[-1, 4, 10, 4, -1, 0], [0, -1, 4, 10, 4, -1]]).view(2, 3, 2) / 16
     return torch.einsum("cd,iyk,jxl->cijdklyx", torch.eye(3), taps, taps).reshape(12, 12, 3, 3)

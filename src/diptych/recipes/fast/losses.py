@@ -10,7 +10,7 @@ _SHARPNESS, _SOFTEST = 8.0, 1.5
 
 
 def hinge(real: Tensor, fake: Tensor) -> Tensor:
-    """A critic's loss: mean max(0, 1 − real) + mean max(0, 1 + fake)."""
+    """A discriminator's loss: mean max(0, 1 − real) + mean max(0, 1 + fake)."""
     return F.relu(1 - real).mean() + F.relu(1 + fake).mean()
 
 
@@ -23,7 +23,7 @@ def info_nce(queries: Tensor, keys: Tensor, sharpness: float = _SHARPNESS) -> Te
     return F.cross_entropy(logits.float(), torch.arange(len(queries), device=queries.device))
 
 
-def alignment(features: Tensor, text_content: Tensor, softness: float = 0.0) -> Tensor:
+def alignment(image_content: Tensor, text_content: Tensor, softness: float = 0.0) -> Tensor:
     """Two-way InfoNCE between the (B, C) contents of pictures and of their captions.
 
     InfoNCE alone leaves a gap between the two kinds, and does nothing if all captions are the
@@ -33,8 +33,10 @@ def alignment(features: Tensor, text_content: Tensor, softness: float = 0.0) -> 
     many have in common.
     """
     sharpness = _SHARPNESS * (_SOFTEST / _SHARPNESS) ** softness
-    both = info_nce(features, text_content, sharpness) + info_nce(text_content, features, sharpness)
-    return (1 + softness) * both / 2 + 0.5 * F.mse_loss(features, text_content.detach())
+    both = info_nce(image_content, text_content, sharpness) + info_nce(
+        text_content, image_content, sharpness
+    )
+    return (1 + softness) * both / 2 + 0.5 * F.mse_loss(image_content, text_content.detach())
 
 
 def root_mean_square(gaps: Tensor) -> Tensor:
@@ -45,8 +47,8 @@ def root_mean_square(gaps: Tensor) -> Tensor:
 def least_change(swapped: Tensor, original: Tensor) -> Tensor:
     """The mean colour distance in the third of each picture's pixels that changed least.
 
-    Under another caption the subject should change, and the ground should not. This asks for the
-    latter without knowing which is which.
+    Under another caption the subject should change, and the background should not. This asks for
+    the latter without knowing which is which.
     """
     distances = ((swapped - original).square().mean(1).flatten(1) + 1e-4).sqrt()
     return distances.topk(distances.shape[1] // 3, largest=False).values.mean()
@@ -62,7 +64,7 @@ def precision_gain(error: Tensor) -> Tensor:
 
 
 def mismatch(scores_given: Callable[[Tensor], Tensor], text_content: Tensor) -> Tensor:
-    """A critic's loss on real pictures under their neighbour's caption, as far as that differs.
+    """A discriminator's loss on real pictures under their neighbour's caption, if that differs.
 
     L = ½ · mean of min(1, 1 − cos(c, c′)) · max(0, 1 + score(x, c′))
     """

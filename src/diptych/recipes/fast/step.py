@@ -50,6 +50,7 @@ class FastRecipe(Recipe[FastNetworks]):
     def __init__(self, config: FastConfig, networks: FastNetworks, device: torch.device) -> None:
         super().__init__()
         self.config, self.networks = config, networks
+        # Checkpoints hold the discriminators under these names.
         self.critics = Discriminators(config.networks, config.size, networks.style_size)
         self.detail_critic = DetailDiscriminator(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
@@ -60,20 +61,18 @@ class FastRecipe(Recipe[FastNetworks]):
         self.to(device).to(memory_format=torch.channels_last)
 
         rates = config.train
-        drawing, judging = rates.generator_rate, rates.discriminator_rate
-        inferring, heads = rates.encoder_rate, [networks.content_encoder, networks.text_head]
-        critics = [self.critics, self.detail_critic]
+        g_rate, e_rate, d_rate = rates.generator_rate, rates.encoder_rate, rates.discriminator_rate
+        heads = [networks.content_encoder, networks.text_head]
+        discriminators = [self.critics, self.detail_critic]
         self.optimisers = {
             "critics": MuonAdam(
-                *groups(critics, (judging, 0.0), (judging, 0.0), "discriminator"),
-                adam_group([self.leak_reader], judging, 0.0),
+                *groups(discriminators, (d_rate, 0.0), (d_rate, 0.0), "discriminator"),
+                adam_group([self.leak_reader], d_rate, 0.0),
             ),
             "networks": MuonAdam(
-                *groups([networks.generator], (drawing, 0.8), (drawing / 2, 0.5), "generator"),
-                *groups(
-                    [networks.style_encoder], (inferring, 0.9), (inferring / 2, 0.5), "encoder"
-                ),
-                adam_group(heads, inferring / 2, 0.5),
+                *groups([networks.generator], (g_rate, 0.8), (g_rate / 2, 0.5), "generator"),
+                *groups([networks.style_encoder], (e_rate, 0.9), (e_rate / 2, 0.5), "encoder"),
+                adam_group(heads, e_rate / 2, 0.5),
             ),
         }
 
@@ -83,11 +82,7 @@ class FastRecipe(Recipe[FastNetworks]):
     def start(self, batches: Batches) -> None:
         """Standardise the frozen features, then align captions with pictures, so that the content
         already means something when the style starts to claim its share."""
-        networks, steps, strength = (
-            self.networks,
-            self.config.train.align_steps,
-            batches.text_augmentation,
-        )
+        networks, steps = self.networks, self.config.train.align_steps
         samples, tokens = [], []
         for index in range(max(1, min(_ALIGN_BATCHES, steps // 4))):
             samples.append(batches.sample(_ALIGN_BATCH, index))
@@ -97,19 +92,16 @@ class FastRecipe(Recipe[FastNetworks]):
         count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
         networks.fit_scales(maps[:4], tokens[:4])
 
-        features = [
-            networks.features(sample.pictures, m) for sample, m in zip(samples, maps, strict=True)
-        ]
+        real = [networks.features(s.pictures, m) for s, m in zip(samples, maps, strict=True)]
         heads = MuonAdam(
             adam_group([networks.content_encoder, networks.text_head], _ALIGN_RATE, 0.9)
         )
         skip_graph_check(heads)
         for step in track(range(steps), "Matching captions with pictures"):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
-            text_content = self._text_content(tokens[step % count], strength)
-            alignment(
-                networks.content_encoder(features[step % count]), text_content, strength
-            ).backward()
+            text_content = self._text_content(tokens[step % count], batches.text_augmentation)
+            image_content = networks.content_encoder(real[step % count])
+            alignment(image_content, text_content, batches.text_augmentation).backward()
             heads.step()
             heads.zero_grad()
 
@@ -133,7 +125,7 @@ class FastRecipe(Recipe[FastNetworks]):
         real_scores, fake_scores = on_real.given(text_content.detach()), on_fake.given(captions)
         guess = self.leak_reader(style)
 
-        critic_terms = {
+        discriminator_terms = {
             "critic": hinge(real_scores, fake_scores),
             "detail_critic": hinge(real_detail, fake_detail),
             "mismatch_critic": mismatch(on_real.given, text_content.detach()),
@@ -149,8 +141,10 @@ class FastRecipe(Recipe[FastNetworks]):
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
         total = torch.stack([getattr(self.config.loss, n) * t for n, t in terms.items()]).sum()
-        losses = {"critics": torch.stack(list(critic_terms.values())).sum(), "networks": total}
-        yield Update(losses, terms | critic_terms)
+        discriminator_total = torch.stack(list(discriminator_terms.values())).sum()
+        yield Update(
+            {"critics": discriminator_total, "networks": total}, terms | discriminator_terms
+        )
 
     def calibrate(self, ema: FastNetworks, batches: Batches, count: int) -> None:
         batch = batches.sample(count)
@@ -230,10 +224,9 @@ def _close_ups(pictures: Tensor) -> Tensor:
 
 def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:
     """Acts only once the styles of a batch crowd into a few directions, as when all they tell is
-    the ground's colour. The floors lie above what photographs reach unaided."""
-    return mean_square_cosine(layouts).clamp(min=0.08) + mean_square_cosine(overalls).clamp(
-        min=0.15
-    )
+    the background's colour. The floors lie above what photographs reach unaided."""
+    layout, overall = map(mean_square_cosine, (layouts, overalls))
+    return layout.clamp(min=0.08) + overall.clamp(min=0.15)
 
 
 def _first_gaps(fake: Tensor, real: Tensor, count: int) -> Tensor:

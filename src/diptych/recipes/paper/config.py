@@ -46,7 +46,7 @@ class PaperLossConfig(HdganLossConfig):
     """Of the dual and the adversarial cycle terms."""
 
     critic_norm: Literal["spectral", "batch"] = "spectral"
-    """In the joint and the cycle critics."""
+    """In the joint and the cycle discriminators."""
 
 
 @dataclass(frozen=True, kw_only=True)

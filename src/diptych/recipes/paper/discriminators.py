@@ -89,8 +89,8 @@ class CycleDiscriminator(nn.Module):
 
 
 def _bound_slope(network: nn.Module) -> None:
-    """Put spectral norm in place of batch norm, which hides from a critic how far a batch of codes
-    or reconstructions is off, and lets it win so clearly that G and E learn nothing from it."""
+    """Put spectral norm in place of batch norm. That hides from a discriminator how far a batch of
+    codes or reconstructions is off, and lets it win so clearly that G and E learn nothing."""
     for name, layer in network.named_children():
         if isinstance(layer, nn.BatchNorm2d):
             setattr(network, name, nn.Identity())

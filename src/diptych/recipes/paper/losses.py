@@ -25,7 +25,7 @@ every poor reconstruction to one score, and so tells each the way."""
 FORMS = {"squares": SQUARES, "log": LOG}
 
 PIXEL_CYCLES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {"l1": F.l1_loss, "l2": F.mse_loss}
-"""In place of the cycle critic: mean |x − x′|, and mean (x − x′)²."""
+"""In place of the cycle discriminator: mean |x − x′|, and mean (x − x′)²."""
 
 
 def text_critic(real: Tensor, wrong: Tensor, fake: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ def t2i(fake: tuple[Tensor, Tensor]) -> Tensor:
 
 
 def dual(form: Form, real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
-    """The joint critic's: R(x, ẑ) + R(x, ĉ) + F(x̃, z) + F(x̃, c).
+    """The joint discriminator's: R(x, ẑ) + R(x, ĉ) + F(x̃, z) + F(x̃, c).
 
     G and E minimise the same with the two sides exchanged.
     """

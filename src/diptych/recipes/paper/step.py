@@ -59,9 +59,9 @@ class HdganRecipe(_Halving):
         self, config: HdganConfig | PaperConfig, networks: HdganNetworks, device: torch.device
     ) -> None:
         super().__init__(config, networks)
-        critic = TextDiscriminator(config.networks.width, config.size, networks.text.width)
+        discriminator = TextDiscriminator(config.networks.width, config.size, networks.text.width)
         self.critics = nn.ModuleDict()
-        self._add_critic("text_critic", critic, device)
+        self._add_discriminator("text_critic", discriminator, device)
         self._optimise("networks", *(n for n in networks.children() if n is not networks.text))
 
     def updates(self, batches: Batches, step: int) -> Iterator[Update]:
@@ -98,13 +98,13 @@ class HdganRecipe(_Halving):
         }
         return Update({"text_critic": terms["image_critic"] + terms["text_critic"]}, terms)
 
-    def _add_critic(self, name: str, critic: nn.Module, device: torch.device) -> None:
-        self.critics[name] = critic.to(device).to(memory_format=torch.channels_last)
-        self._optimise(name, critic)
+    def _add_discriminator(self, name: str, discriminator: nn.Module, device: torch.device) -> None:
+        self.critics[name] = discriminator.to(device).to(memory_format=torch.channels_last)
+        self._optimise(name, discriminator)
 
 
 class PaperRecipe(HdganRecipe):
-    """Dual adversarial inference: D_x and D_x,φ, the joint critic, the cycle critic, G and E."""
+    """Dual adversarial inference: D_x and D_x,φ, the joint and cycle discriminators, G and E."""
 
     config: PaperConfig
     networks: DualNetworks
@@ -116,9 +116,11 @@ class PaperRecipe(HdganRecipe):
         joint = JointDiscriminator(
             width, size, networks.style_size, networks.content_size, spectral
         )
-        self._add_critic("joint_critic", joint, device)
+        self._add_discriminator("joint_critic", joint, device)
         if config.loss.cycle_form == "adversarial":
-            self._add_critic("cycle_critic", CycleDiscriminator(width, size, spectral), device)
+            self._add_discriminator(
+                "cycle_critic", CycleDiscriminator(width, size, spectral), device
+            )
 
     def updates(self, batches: Batches, step: int) -> Iterator[Update]:
         self._pace_statistics(step)
