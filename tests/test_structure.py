@@ -39,7 +39,9 @@ def imported(source, module):
             base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
             names += [f"{base}.{alias.name}" for alias in node.names]
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            names += re.findall(r"^diptych(?:\.\w+)+(?=:|$)", node.value)  # imported by name
+            names += re.findall(
+                r"^diptych(?:\.\w+)+(?=:|$)(?<!\.json)", node.value
+            )  # imported by name
     parts = [name.split(".")[:2] for name in names if name.partition(".")[0] == "diptych"]
     return {part[-1] if part[-1] in LAYERS else "diptych" for part in parts}
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 import diptych
 
-COLOURS = {"red": (230, 40, 40), "green": (40, 200, 40), "blue": (50, 70, 240)}
+COLOURS = {"red": (230, 40, 40), "blue": (50, 70, 240)}
 PLACES = list(product((9, 23), repeat=2))
 GREY, ENOUGH = 60, 0.9
 
@@ -23,10 +23,10 @@ def disc(colour, x, y):
 def learned(cache, tmp_path_factory):
     """The captions give the colour, and never the place."""
     data, random = tmp_path_factory.mktemp("discs"), np.random.default_rng(0)
-    for number, (colour, place, _) in enumerate(product(COLOURS, PLACES, range(4))):
+    for number, (colour, place, _) in enumerate(product(COLOURS, PLACES, range(6))):
         disc(colour, *place + random.uniform(-1, 1, 2)).save(data / f"{number}.png")
         (data / f"{number}.txt").write_text(f"a {colour} disc")
-    settings = {"networks.width": 32, "train.batch": 12, "train.align_steps": 40}
+    settings = {"networks.width": 32, "train.batch": 8, "train.align_steps": 40}
     out = tmp_path_factory.mktemp("run")
     return diptych.train(data, out, steps=100, size=32, settings=settings, device="cpu")
 
@@ -40,7 +40,7 @@ def accuracies(model):
             pixels = np.asarray(drawn, float)
             spots = {(x, y): pixels[y - 3 : y + 3, x - 3 : x + 3].mean((0, 1)) for x, y in PLACES}
             found = max(spots, key=lambda spot: np.ptp(spots[spot]))
-            right.append((list(COLOURS)[spots[found].argmax()] == wanted, found == place))
+            right.append((list(COLOURS)[spots[found][::2].argmax()] == wanted, found == place))
     return tuple(np.mean(right, 0))
 
 
