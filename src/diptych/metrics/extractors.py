@@ -3,7 +3,6 @@ a score does not depend on the machine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -60,25 +59,24 @@ class Classifier(Extractor):
 
 
 class Inception(Classifier):
-    """torchvision's Inception-v3 weights, through timm."""
+    """torchvision's Inception-v3, with its weights from timm's copy on the Hub."""
 
     repo = "timm/inception_v3.tv_in1k"
     preparation = "[-1, 1], bilinear to 299"
 
     def __init__(self, device: torch.device) -> None:
-        import timm
+        from torchvision.models.inception import BasicConv2d, Inception3
 
         super().__init__(device)
         weights = load_weights(self.repo, lambda name: not name.startswith("AuxLogits"))
         self.identity = identity(self.repo, weights)
         with torch.device("meta"):
-            network: Any = timm.create_model("inception_v3")
+            network = Inception3(aux_logits=False, init_weights=False)
         network.load_state_dict(weights, assign=True)
         self.head, network.fc = network.fc.to(device), nn.Identity()
         for unit in network.eval().modules():
-            if isinstance(unit, timm.layers.ConvNormAct):
-                unit.conv = nn.utils.fuse_conv_bn_eval(unit.conv, unit.bn)
-                unit.bn = nn.ReLU(inplace=True)  # timm keeps the activation inside the norm
+            if isinstance(unit, BasicConv2d):
+                unit.conv, unit.bn = nn.utils.fuse_conv_bn_eval(unit.conv, unit.bn), nn.Identity()
         self.network = network.to(device, memory_format=torch.channels_last)
 
     def _features(self, pictures: Tensor) -> Tensor:
@@ -177,13 +175,9 @@ class CaptionReader:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self.network, self.identity = _load_transformer(self.repo, device)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        tokenizer = load_tokenizer(self.repo)
-        tokenizer.enable_padding(pad_id=self.network.config.pad_token_id)
-        tokenizer.enable_truncation(self.network.config.max_position_embeddings - 2)
-        return tokenizer
+        self._tokenizer = load_tokenizer(self.repo)
+        self._tokenizer.enable_padding(pad_id=self.network.config.pad_token_id)
+        self._tokenizer.enable_truncation(self.network.config.max_position_embeddings - 2)
 
     @torch.no_grad()
     def __call__(self, captions: Sequence[str]) -> Iterator[np.ndarray]:
