@@ -1,7 +1,11 @@
 """The bundled model does what the README says of it."""
 
+from unittest.mock import Mock
+
 import numpy as np
 from controls import colour_accuracy, ground_accuracy, layout_overlap, place_overlap
+
+import diptych
 
 
 def test_it_is_small_and_credited(flowers):
@@ -25,3 +29,11 @@ def test_style_sets_the_ground(flowers, real_data):
 
 def test_subjects_go_where_they_are_placed(flowers):
     assert np.mean(list(place_overlap(flowers, 6).values())) >= 0.6
+
+
+def test_each_prompt_is_tokenised_once():
+    model = diptych.load(device="cpu")
+    tokenizer = model.networks.text.tokenizer = Mock(wraps=model.networks.text.tokenizer)
+    model.generate(["red", "a blue daisy", "red"], n=2)
+    encoded = [call.args for call in tokenizer.method_calls if call[0].startswith("encode")]
+    assert encoded == [("red",), ("a blue daisy",)]

@@ -31,6 +31,7 @@ from diptych.inference.runner import CONTENT_NOISE, STYLE_NOISE, Runner, noise
 from diptych.io.images import PictureLike
 from diptych.io.tensor_files import fingerprint
 from diptych.networks.base import Codes, Networks
+from diptych.networks.tokens import Tokenised
 from diptych.runtime import limits
 from diptych.runtime.devices import choose_device
 from diptych.runtime.errors import ModelError, UsageError
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 Prompts = Text | Sequence[Text]
 Pictures = PictureLike | Sequence[PictureLike]
 Fix = Literal["style", "content"]
+_Mix = tuple[float, float]  # how far the style and the content are from source to target
 
 
 def load(model: str | Path = DEFAULT_MODEL, *, device: str | None = None) -> Model:
@@ -88,16 +90,14 @@ class Model:
 
     def lacks(self, *codes: str) -> str | None:
         """Why the model cannot infer `style` or `content` from a picture, or None if it can."""
-        code = next((code for code in codes if code in self.networks.lacks), None)
-        return (
-            code
-            and f"This model cannot take the {code} from a picture: {self.networks.lacks[code]}."
-        )
+        for code in codes:
+            if reason := self.networks.lacks.get(code):
+                return f"This model cannot take the {code} from a picture: {reason}."
+        return None
 
     def unread(self, prompt: Prompts) -> str | None:
         """A sentence on what the model cannot read of these prompts, or None if it reads all."""
-        part = "".join(map(self.networks.text.unread, listed(prompt)))[:60]
-        return f"This model has no words for {part!r}, so it cannot draw that." if part else None
+        return _unread(self._runner.tokenise(listed(prompt)))
 
     def generate(
         self,
@@ -161,16 +161,17 @@ class Model:
         check_whole("seed", seed, 0)
         check_whole("style_seed", first_style, 0)
         check_request(prompts, len(contents), len(styles), n)
-        if remark := self.unread(prompts):
+        tokenised = self._runner.tokenise(prompts)
+        if remark := _unread(tokenised):
             say(remark)
 
         content_seeds = [seed + i * (fix != "content") for i in range(n)]
         style_seeds = [first_style + i * (fix != "style") for i in range(n)]
-        repeated = [prompt for prompt in prompts for _ in range(n)]
-        content_codes = self.encode_text(repeated, content_seeds * len(prompts), variety)
+        repeated = [prompt for prompt in tokenised for _ in range(n)]
+        content_codes = self._sample_contents(repeated, content_seeds * len(prompts), variety)
         if contents:
-            seen = self._infer(contents, "content").content
-            content_codes = torch.cat([content_codes, seen.repeat_interleave(n, 0)])
+            inferred = self._infer(contents, "content").content
+            content_codes = torch.cat([content_codes, inferred.repeat_interleave(n, 0)])
         if styles:
             style_codes = self.place(self.encode_style(styles), places).repeat_interleave(n, 0)
         else:
@@ -214,21 +215,11 @@ class Model:
     ) -> Tensor:
         """The (N, C) contents of prompts, for `decode`: the typical ones, or with a seed for each
         prompt, those that `generate` samples."""
-        prompts, size = listed(prompt), self.networks.content_size
-        check_within("variety", variety, limits.VARIETY)
+        prompts = listed(prompt)
         check_count(len(prompts))
         for text in prompts:
             check_prompt(text)
-        drawn = torch.zeros(len(prompts), size)
-        if seeds is not None:
-            drawn = variety * noise(seed_list(seeds), CONTENT_NOISE, size)
-        if len(drawn) != len(prompts):
-            raise UsageError(f"There are {len(prompts)} prompts, so give as many seeds.")
-        if not prompts:
-            return drawn
-        return self._runner.run(
-            self.networks.sample_content, self._runner.condition(prompts), drawn
-        )
+        return self._sample_contents(self._runner.tokenise(prompts), seeds, variety)
 
     def sample_styles(self, seeds: Seeds, variety: float = 1.0) -> Tensor:
         """The (N, S) styles that `generate` samples for these seeds, for `decode`."""
@@ -301,16 +292,11 @@ class Model:
         check_whole("steps", steps, 2)
         grid = grid and prompt is None
         check_count(steps**2 if grid else steps)
-        ends = self._infer([source, target], *(Codes._fields if prompt is None else ["style"]))
-        if prompt is not None:
-            ends = ends._replace(content=self.encode_text([prompt]).expand(2, -1))
         shares = [step / (steps - 1) for step in range(steps)]
         mixes = [
             (style, content) for content in shares for style in (shares if grid else [content])
         ]
-        notes = _named("source", source) | _named("target", target)
-        notes |= {"prompt": prompt} if isinstance(prompt, str) else {}
-        return self._between(ends, mixes, notes, Codes._fields if prompt is None else ["style"])
+        return self._between(source, target, mixes, prompt)
 
     def blend(
         self, source: PictureLike, target: PictureLike, *, style: float = 0.5, content: float = 0.5
@@ -318,14 +304,18 @@ class Model:
         """One picture between two, with each code that share of the way from source to target."""
         check_within("style", style, 1)
         check_within("content", content, 1)
-        ends = self._infer([source, target], *Codes._fields)
-        notes = _named("source", source) | _named("target", target)
-        return self._between(ends, [(style, content)], notes, Codes._fields)[0]
+        return self._between(source, target, [(style, content)], None)[0]
 
     def _between(
-        self, ends: Codes, mixes: list[tuple[float, float]], notes: dict, moving: Sequence[str]
+        self, source: PictureLike, target: PictureLike, mixes: list[_Mix], prompt: Text | None
     ) -> list[Image.Image]:
-        """A picture for each share of style and of content."""
+        """A picture for each of the `mixes`. A `prompt` holds the content still."""
+        moving = Codes._fields if prompt is None else ["style"]
+        ends = self._infer([source, target], *moving)
+        if prompt is not None:
+            ends = ends._replace(content=self.encode_text([prompt]).expand(2, -1))
+        notes = _named("source", source) | _named("target", target)
+        notes |= {"prompt": prompt} if isinstance(prompt, str) else {}
         shares = torch.tensor(mixes, dtype=torch.float32).split(1, 1)
         codes = (code[:1].lerp(code[1:], share) for code, share in zip(ends, shares, strict=True))
         names = [f"{code}_mix" for code in moving]
@@ -333,6 +323,20 @@ class Model:
             _noted(picture, notes | dict(zip(names, mix, strict=False)))
             for picture, mix in zip(self.decode(*codes), mixes, strict=True)
         ]
+
+    def _sample_contents(
+        self, prompts: Sequence[Tokenised], seeds: Seeds | None, variety: float
+    ) -> Tensor:
+        check_within("variety", variety, limits.VARIETY)
+        drawn = torch.zeros(len(prompts), self.networks.content_size)
+        if seeds is not None:
+            drawn = variety * noise(seed_list(seeds), CONTENT_NOISE, self.networks.content_size)
+        if len(drawn) != len(prompts):
+            raise UsageError(f"There are {len(prompts)} prompts, so give as many seeds.")
+        if not prompts:
+            return drawn
+        conditions = self._runner.condition(prompts)
+        return self._runner.run(self.networks.sample_content, conditions, drawn)
 
     def _infer(self, pictures: Sequence[PictureLike], *needed: str) -> Codes:
         if obstacle := self.lacks(*needed):
@@ -347,6 +351,11 @@ class Model:
         if obstacle := self.lacks("style"):
             raise ModelError(f"Placing needs an encoder. {obstacle}")
         return Placer(self._runner, self.sample_styles(range(32), variety=0))
+
+
+def _unread(prompts: Sequence[Tokenised]) -> str | None:
+    part = "".join(prompt.unread for prompt in prompts)[:60]
+    return f"This model has no words for {part!r}, so it cannot draw that." if part else None
 
 
 def _named(role: str, picture: PictureLike) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import batched
 
 import numpy as np
 import torch
@@ -18,7 +19,8 @@ from diptych.data.dataset import Text
 from diptych.io.image_tensors import to_pixels, to_tensor
 from diptych.io.images import PictureLike, read_square
 from diptych.networks.base import Codes, Networks
-from diptych.networks.text import key_of
+from diptych.networks.text import distinct_texts, key_of
+from diptych.networks.tokens import Tokenised
 from diptych.runtime.devices import true_float32
 from diptych.runtime.progress import track
 
@@ -37,33 +39,38 @@ def noise(seeds: Sequence[int], stream: int, size: int) -> Tensor:
 
 
 class Runner:
-    """Its arguments are already checked, and its results are on the CPU."""
+    """Calls the networks on batches. It takes checked arguments, and returns results on the CPU."""
 
     def __init__(self, networks: Networks, size: int) -> None:
         self.networks, self.size = networks, size
         self.device = next(networks.parameters()).device
 
+    def tokenise(self, prompts: Sequence[Text]) -> list[Tokenised]:
+        """Each prompt as `condition` takes it. One that is repeated is tokenised once."""
+        known = {key_of(p): self.networks.text.tokenise(p) for p in distinct_texts(prompts)}
+        return [known[key_of(prompt)] for prompt in prompts]
+
     @torch.no_grad()
-    def condition(self, prompts: Sequence[Text]) -> Tensor:
-        """What one or more prompts mean."""
-        text, alike = self.networks.text, defaultdict(list)
-        for prompt in {key_of(prompt): prompt for prompt in prompts}.values():
-            alike[text.length(prompt)].append(prompt)
+    def condition(self, prompts: Sequence[Tokenised]) -> Tensor:
+        """The condition of each prompt. One that is repeated is read once."""
+        networks, by_length = self.networks, defaultdict(list)
+        for prompt in {key_of(prompt.text): prompt for prompt in prompts}.values():
+            by_length[len(prompt.ids)].append(prompt)
         batches = [
-            (group[start : start + rows], rows)
-            for length, group in alike.items()
+            (batch, rows)
+            for length, group in by_length.items()
             for rows in [1 if length > _LONG else _ROWS]
-            for start in range(0, len(group), rows)
+            for batch in batched(group, rows, strict=False)
         ]
-        known: dict[object, Tensor] = {}
-        for some, rows in track(batches, "Reading prompts"):
+        known: dict[str | bytes, Tensor] = {}
+        for batch, rows in track(batches, "Reading prompts"):
             with true_float32(self.device):
-                conditions = self.networks.condition(text((some * rows)[:rows])).cpu()
-            known.update(zip(map(key_of, some), conditions, strict=False))
-        return torch.stack([known[key_of(prompt)] for prompt in prompts])
+                conditions = networks.condition(networks.text.read((batch * rows)[:rows])).cpu()
+            known.update(zip((key_of(prompt.text) for prompt in batch), conditions, strict=False))
+        return torch.stack([known[key_of(prompt.text)] for prompt in prompts])
 
     def infer(self, pictures: Sequence[PictureLike]) -> Codes:
-        """Their codes. One that the networks lack is (N, 0)."""
+        """The codes of `pictures`. A code that the networks lack is (N, 0)."""
         networks = self.networks
         sizes = networks.style_size, networks.content_size * ("content" not in networks.lacks)
         parts = [torch.empty(0, sum(sizes))]

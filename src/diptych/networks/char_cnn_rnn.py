@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from diptych.data.dataset import Text
 from diptych.data.formats.reed import ALPHABET, WIDTH
-from diptych.networks.tokens import NOT_PRETRAINED, Tokens, require_strings, whole_texts
+from diptych.networks.tokens import NOT_PRETRAINED, Tokenised, Tokens, require_strings, whole_texts
 from diptych.runtime.devices import upload
 
 LENGTH = 201
@@ -94,8 +94,11 @@ class CharCnnRnn(nn.Module):
     def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
         return whole_texts(self._embed((ids * mask).view(-1, LENGTH)))
 
-    def length(self, text: Text) -> int:
-        return 1
+    def tokenise(self, text: Text) -> Tokenised:
+        return Tokenised(text, unread=self.unread(text))
+
+    def read(self, prompts: Sequence[Tokenised]) -> Tokens:
+        return self([prompt.text for prompt in prompts])
 
     def unread(self, text: Text) -> str:
         return unknown_characters(text) + _plain(text)[LENGTH:] if isinstance(text, str) else ""

@@ -11,7 +11,7 @@ from diptych.data.dataset import Text
 from diptych.io.files import file_digest
 from diptych.io.hub import fetch
 from diptych.networks.pretrained import damaged, identity, load_weights
-from diptych.networks.tokens import Tokens, require_strings
+from diptych.networks.tokens import Tokenised, Tokens, require_strings
 from diptych.runtime.devices import upload
 
 REPOS = {
@@ -32,17 +32,17 @@ def load_tokenizer(repo: str) -> Tokenizer:
     return tokenizer
 
 
-def tokenizer_identity(repo: str) -> dict[str, str]:
-    """Its part of an `identity`. Other token ids would turn the same weights to nonsense."""
-    return {"tokenizer": file_digest(fetch(repo, "tokenizer.json"))[:32]}
-
-
 def unread_part(tokenizer: Tokenizer, text: str) -> str:
     """The characters of `text` that `tokenizer` has no tokens for."""
+    return _tokenised(tokenizer, text).unread
+
+
+def _tokenised(tokenizer: Tokenizer, text: str) -> Tokenised:
     unknown = {tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
     encoding = tokenizer.encode(text)
     spans = zip(encoding.ids, encoding.offsets, strict=True)
-    return "".join(text[start:end] for token, (start, end) in spans if token in unknown)
+    unread = "".join(text[start:end] for token, (start, end) in spans if token in unknown)
+    return Tokenised(text, encoding.ids, unread)
 
 
 class MiniLM:
@@ -61,13 +61,25 @@ class MiniLM:
     def __init__(self, repo: str, layers: int, device: torch.device) -> None:
         parts = ("embeddings.", *(f"encoder.layer.{layer}." for layer in range(layers)))
         weights = load_weights(repo, lambda name: name.startswith(parts))
-        self.identity = identity(repo, weights) | tokenizer_identity(repo)
+        # Other token ids would turn the same weights to nonsense, so the tokenizer counts too.
+        tokenizer_digest = file_digest(fetch(repo, "tokenizer.json"))[:32]
+        self.identity = identity(repo, weights) | {"tokenizer": tokenizer_digest}
         self.weights = {name: weight.to(device) for name, weight in weights.items()}
         self.layers, self.device = parts[1:], device
         self.tokenizer = load_tokenizer(repo)
 
     def __call__(self, texts: Sequence[Text]) -> Tokens:
-        rows = [row.ids for row in self.tokenizer.encode_batch_fast(require_strings(texts))]
+        encodings = self.tokenizer.encode_batch_fast(require_strings(texts))
+        return self._read_rows([encoding.ids for encoding in encodings])
+
+    def tokenise(self, text: Text) -> Tokenised:
+        return _tokenised(self.tokenizer, text) if isinstance(text, str) else Tokenised(text)
+
+    def read(self, prompts: Sequence[Tokenised]) -> Tokens:
+        require_strings([prompt.text for prompt in prompts])
+        return self._read_rows([list(prompt.ids) for prompt in prompts])
+
+    def _read_rows(self, rows: list[list[int]]) -> Tokens:
         lengths = torch.tensor([len(row) for row in rows])
         mask = torch.arange(int(lengths.max())) < lengths[:, None]
         ids = torch.tensor([row + [0] * (mask.shape[1] - len(row)) for row in rows])
@@ -111,12 +123,6 @@ class MiniLM:
             hidden = F.gelu(self._linear(f"{layer}intermediate.dense", x))
             x = self._norm(f"{layer}output.", x + self._linear(f"{layer}output.dense", hidden))
         return Tokens(pad(x), mask)
-
-    def length(self, text: Text) -> int:
-        return len(self.tokenizer.encode(require_strings([text])[0]))
-
-    def unread(self, text: Text) -> str:
-        return unread_part(self.tokenizer, text) if isinstance(text, str) else ""
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
         return F.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])

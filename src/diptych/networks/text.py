@@ -14,7 +14,7 @@ from diptych.data.dataset import Text
 from diptych.data.formats.reed import WIDTH
 from diptych.networks.char_cnn_rnn import CharCnnRnn
 from diptych.networks.minilm import REPOS, MiniLM
-from diptych.networks.tokens import NOT_PRETRAINED, Tokens, whole_texts
+from diptych.networks.tokens import NOT_PRETRAINED, Tokenised, Tokens, whole_texts
 from diptych.runtime.devices import upload
 from diptych.runtime.errors import ModelError
 
@@ -33,11 +33,11 @@ class TextEncoder(Protocol):
     def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
         """From (B, T) token ids, and a mask that is zero where they are padding."""
 
-    def length(self, text: Text) -> int:
-        """The tokens that `text` takes up in a batch."""
+    def tokenise(self, text: Text) -> Tokenised:
+        """The first half of a call, for a caller that groups prompts by length before `read`."""
 
-    def unread(self, text: Text) -> str:
-        """The part of `text` that means nothing to this encoder."""
+    def read(self, prompts: Sequence[Tokenised]) -> Tokens:
+        """The second half of a call."""
 
 
 def load_text_encoder(config: Config, device: torch.device) -> TextEncoder:
@@ -110,8 +110,8 @@ class ReadyEmbeddings:
     def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
         raise NotImplementedError
 
-    def length(self, text: Text) -> int:
-        return 1
+    def tokenise(self, text: Text) -> Tokenised:
+        return Tokenised(text)
 
-    def unread(self, text: Text) -> str:
-        return ""
+    def read(self, prompts: Sequence[Tokenised]) -> Tokens:
+        return self([prompt.text for prompt in prompts])

@@ -13,6 +13,17 @@ NOT_PRETRAINED = {"repo": "", "fingerprint": ""}
 """The identity of a text encoder that needs nothing from the Hub."""
 
 
+class Tokenised(NamedTuple):
+    """A prompt, with what a text encoder's tokenizer has made of it."""
+
+    text: Text
+    ids: Sequence[int] = ()
+    """Empty for an encoder that gives every text the same room in a batch."""
+
+    unread: str = ""
+    """The part of the text that the encoder has no tokens for."""
+
+
 class Tokens(NamedTuple):
     """Texts as the trained networks see them."""
 
