@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from diptych.inference.placement import pasted
+from diptych.inference.placement import largest_patch, masked, pasted
 from diptych.inference.positions import Place
 
 _SIZE = 0.42
@@ -31,18 +31,14 @@ def cut_out(pixels: np.ndarray) -> Cutout:
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     colour = np.median(border, 0)
     unlike = ndimage.gaussian_filter(np.linalg.norm(pixels - colour, axis=2), 0.7)
-    patches, _ = ndimage.label(unlike >= np.quantile(unlike, 0.98) / 2)
-    largest = 1 + np.bincount(patches.ravel())[1:].argmax()
-    mask = ndimage.binary_fill_holes(patches == largest)
-
-    alpha = (255 * ndimage.gaussian_filter(mask.astype(float), 0.5)).astype(np.uint8)
-    layer = Image.fromarray(np.dstack([pixels, alpha]))
-    plain = np.where(ndimage.binary_dilation(patches > 0, iterations=2)[..., None], colour, pixels)
+    foreground = unlike >= np.quantile(unlike, 0.98) / 2
+    mask = largest_patch(foreground)
+    plain = np.where(ndimage.binary_dilation(foreground, iterations=2)[..., None], colour, pixels)
     ground = ndimage.gaussian_filter(plain, (2, 2, 0)).round().astype(np.uint8)
     cut_off = mask[[0, -1]].any() or mask[:, [0, -1]].any()
-    alone = mask.sum() / (patches > 0).sum()
+    alone = mask.sum() / foreground.sum()
     clarity = 0.0 if cut_off else alone * (unlike[mask].mean() - 2 * unlike[~mask].mean())
-    return Cutout(layer.crop(layer.getbbox()), Image.fromarray(ground), float(clarity))
+    return Cutout(masked(pixels, mask), Image.fromarray(ground), float(clarity))
 
 
 def clearest_cutout(pictures: Sequence[Image.Image]) -> Cutout:

@@ -21,7 +21,7 @@ _TRIAL = (Place(0.25, 0.3, 0.4), Place(0.75, 0.2, 0.3), Place(0.62, 0.72, 0.45))
 
 
 class Placer:
-    """It cuts subjects out of some sampled `styles`, and keeps the one that places best."""
+    """Cuts subjects out of some sampled `styles`, and keeps the one that places best."""
 
     def __init__(self, runner: Runner, styles: Tensor) -> None:
         self.runner, networks = runner, runner.networks
@@ -29,7 +29,7 @@ class Placer:
         self.probes = networks.any_content(drawn)
         pictures = runner.draw(styles, self.probes, [(k // _PROBES, k) for k in range(len(drawn))])
         sets = [list(islice(pictures, _PROBES)) for _ in styles]
-        sets.sort(key=lambda drawings: -_roundness(_largest_patch(change_of(drawings))))
+        sets.sort(key=lambda drawings: -_roundness(_subject_mask(drawings)))
         subjects, ground = list(map(subject_of, sets[:_TRIED])), ground_of(sets[0])
         trials = self._drawings(runner.infer([pasted(s, ground, _TRIAL) for s in subjects]).style)
         self.subject = subjects[np.argmax([_fit(change_of(trial), _TRIAL) for trial in trials])]
@@ -43,7 +43,7 @@ class Placer:
         return torch.cat(parts)
 
     def _drawings(self, styles: Tensor) -> Iterator[list[Image.Image]]:
-        """Of each style, with the first probes as its contents."""
+        """Each style's pictures, with the first probes as their contents."""
         pairs = list(product(range(len(styles)), range(_PROBES)))
         pictures = self.runner.draw(styles, self.probes, pairs)
         return (list(islice(pictures, _PROBES)) for _ in styles)
@@ -58,9 +58,9 @@ def change_of(drawings: Sequence[Image.Image]) -> np.ndarray:
 
 
 def subject_of(drawings: Sequence[Image.Image]) -> Image.Image:
-    """As RGBA, from whichever of one style's drawings has the most marked middle. Without one, the
-    model draws a blot, and not a subject with parts."""
-    mask = _largest_patch(change_of(drawings))
+    """The RGBA subject of whichever of one style's drawings has the most marked middle. Without
+    such a middle, the model draws a blot, and not a subject with parts."""
+    mask = _subject_mask(drawings)
 
     def clarity(pixels: np.ndarray) -> float:
         middle, whole = pixels[_disc(mask, 0.08)].mean(0), np.median(pixels[mask], 0)
@@ -71,9 +71,20 @@ def subject_of(drawings: Sequence[Image.Image]) -> Image.Image:
     # Its inner parts are exaggerated, so that the encoder still finds them in a small copy.
     inner = ndimage.gaussian_filter(1.0 * _disc(mask, 0.25), 2)[..., None]
     pixels += inner * (ndimage.gaussian_filter(pixels, (1.5, 1.5, 0)) - usual)
+    return masked(pixels, mask)
+
+
+def masked(pixels: np.ndarray, mask: np.ndarray) -> Image.Image:
+    """The part of (H, W, 3) `pixels` within `mask`, as a cropped RGBA picture with a soft edge."""
     alpha = 255 * ndimage.gaussian_filter(1.0 * mask, 0.5)
     subject = Image.fromarray(np.dstack([pixels, alpha]).clip(0, 255).astype(np.uint8))
     return subject.crop(subject.getbbox())
+
+
+def largest_patch(mask: np.ndarray) -> np.ndarray:
+    """The largest connected part of `mask`, with its holes filled."""
+    patches, _ = ndimage.label(mask)
+    return ndimage.binary_fill_holes(patches == 1 + np.bincount(patches.ravel())[1:].argmax())
 
 
 def ground_of(drawings: Sequence[Image.Image]) -> Image.Image:
@@ -110,19 +121,19 @@ def _fit(change: np.ndarray, places: Sequence[Place]) -> float:
     return centred[discs].sum() / (np.linalg.norm(centred) + 1e-6)
 
 
-def _largest_patch(change: np.ndarray) -> np.ndarray:
-    patches, _ = ndimage.label(change >= min(0.4, change.max()))
-    return ndimage.binary_fill_holes(patches == 1 + np.bincount(patches.ravel())[1:].argmax())
+def _subject_mask(drawings: Sequence[Image.Image]) -> np.ndarray:
+    change = change_of(drawings)
+    return largest_patch(change >= min(0.4, change.max()))
 
 
 def _disc(mask: np.ndarray, share: float = 1.0) -> np.ndarray:
-    """About the centre of `mask`, with a `share` of its area."""
+    """A disc about the centre of `mask`, with a `share` of its area."""
     rows, columns = np.indices(mask.shape)
     y, x = ndimage.center_of_mass(mask)
     return (rows - y) ** 2 + (columns - x) ** 2 <= max(share * mask.sum() / np.pi, 1)
 
 
 def _roundness(mask: np.ndarray) -> float:
-    """Its overlap with its disc, less for a speck or where it is cut."""
+    """The overlap of `mask` with its disc, less for a speck or where the border cuts it."""
     disc, cut = _disc(mask), mask[[0, -1]].mean() + mask[:, [0, -1]].mean()
     return (mask & disc).sum() / (mask | disc).sum() * mask.mean() ** 0.1 - 2 * cut
