@@ -18,17 +18,17 @@ from diptych.experiments.factors import FactorJudge, colourings_of
 from diptych.experiments.report import Report
 from diptych.inference.model import Model, as_model
 from diptych.inference.sheets import text_label
-from diptych.io.files import write_json
+from diptych.io.files import check_replaceable, write_json
 from diptych.metrics.variation import measure_variation, within_captions
 from diptych.networks.base import Codes
 from diptych.networks.text import distinct_texts
-from diptych.runtime.errors import DataError, OccupiedError, UsageError
+from diptych.runtime.errors import DataError, UsageError
 from diptych.runtime.progress import track
 
 _FEWEST, _MOST = 10, 1_000
 _GRID = 16
 _SIGNATURE = "Diptych diagnosis"
-"""In both files of a report, which tells them from files that must not be replaced."""
+"""Both files of a report hold this, which tells them from files that must not be replaced."""
 
 _LEAK_LIMIT = 0.5
 """The share of the caption that a style may give away before the two count as entangled."""
@@ -51,9 +51,8 @@ def diagnose(
     folder = Path(out).expanduser()
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give --out a folder.")
-    for file in (folder / "report.html", folder / "report.json"):
-        if file.exists() and not force and _SIGNATURE.encode() not in file.read_bytes():
-            raise OccupiedError(file)
+    for name in () if force else ("report.html", "report.json"):
+        check_replaceable(folder / name, _SIGNATURE)
     model = as_model(model, device)
     prepared = prepare(open_dataset(data, options), model.size)
     prepared.report_skipped()
@@ -61,18 +60,20 @@ def diagnose(
         raise DataError(
             f"{data} has {len(prepared.examples)} usable pictures. A diagnosis needs {_FEWEST}."
         )
-    study = _Study(model, prepared, seed)
-    inferring = [study.separation, study.pictures, study.maps] if study.codes else []
-    parts = [study.variation, study.limits, *inferring, study.factors]
+    diagnosis = _Diagnosis(model, prepared, seed)
+    inferring = (
+        [diagnosis.separation, diagnosis.pictures, diagnosis.maps] if diagnosis.codes else []
+    )
+    parts = [diagnosis.variation, diagnosis.limits, *inferring, diagnosis.factors]
     for part in track(parts, "Diagnosing"):
         part()
-    study.found["report"] = "report.html"
-    study.report.save(folder / "report.html")
-    write_json(folder / "report.json", study.found)
-    return study.found
+    diagnosis.found["report"] = "report.html"
+    diagnosis.report.save(folder / "report.html")
+    write_json(folder / "report.json", diagnosis.found)
+    return diagnosis.found
 
 
-class _Study:
+class _Diagnosis:
     """Each method adds one part to the page, and its numbers to `found`."""
 
     def __init__(self, model: Model, data: Prepared, seed: int) -> None:
@@ -135,10 +136,11 @@ class _Study:
     def separation(self) -> None:
         contents = self.model.encode_text(self.texts)
         styles = self.model.sample_styles(range(self.seed, self.seed + len(contents)))
-        asked, said = Codes(styles, contents), contents.numpy()
-        recovered = probes.recovery(self.model, asked, self.model.decode(*asked))
+        targets = Codes(styles, contents)
+        recovered = probes.recovery(self.model, targets, self.model.decode(*targets))
         read = dict.fromkeys(recovered) | {
-            name: probes.readable_share(code.numpy(), said) for name, code in self.codes.items()
+            name: probes.readable_share(code.numpy(), contents.numpy())
+            for name, code in self.codes.items()
         }
         self.found |= {"recovery": recovered, "caption_read_from": read}
         self.report.section(

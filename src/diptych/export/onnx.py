@@ -1,22 +1,20 @@
 """A model as ONNX graphs, each with a free batch size. `docs/export.md` gives their inputs."""
 
-import json
 import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from diptych.inference.model import Model, as_model
-from diptych.io.files import write_bytes, write_json
+from diptych.io.files import check_replaceable, write_bytes, write_json
 from diptych.networks.base import Networks
 from diptych.networks.tokens import Tokens, whole_texts
 from diptych.recipes.building import build_networks
-from diptych.runtime.errors import OccupiedError, UsageError
+from diptych.runtime.errors import UsageError
 from diptych.runtime.extras import require_extra
 from diptych.runtime.progress import track
 
@@ -26,17 +24,19 @@ _FILES = (*(f"{name}.onnx" for name in _GRAPHS), "tokenizer.json", MANIFEST)
 _OPSET = 20  # the exporter's own default changes between releases
 _ROWS = 2  # with one, the exporter would fix the batch size
 
+_Outputs = Tensor | tuple[Tensor, ...]
+
 
 class _Graph(nn.Module):
     """Some of the networks' methods, with examples of the `inputs`."""
 
     def __init__(
-        self, networks: Networks, run: Callable[..., Any], outputs: list[str], **inputs: Tensor
+        self, networks: Networks, run: Callable[..., _Outputs], outputs: list[str], **inputs: Tensor
     ) -> None:
         super().__init__()
         self.networks, self.run, self.outputs, self.inputs = networks, run, outputs, inputs
 
-    def forward(self, *inputs: Tensor) -> Any:
+    def forward(self, *inputs: Tensor) -> _Outputs:
         return self.run(*inputs)
 
 
@@ -49,7 +49,10 @@ def export_onnx(
     """
     require_extra("onnx", "onnx", "onnxscript")
     folder = Path(folder).expanduser()
-    _check_free(folder, force)
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Give --onnx a folder.")
+    for name in () if force else _FILES:
+        check_replaceable(folder / name, f'"{_KIND}"', signed=folder / MANIFEST)
     model = _on_the_cpu(as_model(model, "cpu"))
     networks, graphs = model.networks, _graphs(model)
     programs = {name: _export(graphs[name]) for name in track(graphs, "Exporting", len(graphs))}
@@ -72,15 +75,6 @@ def _on_the_cpu(model: Model) -> Model:
     networks = build_networks(model.config, torch.device("cpu"))
     networks.load_state_dict(model.networks.state_dict())
     return Model(networks.eval().requires_grad_(False), model.config)
-
-
-def _check_free(folder: Path, force: bool) -> None:
-    if folder.is_file():
-        raise UsageError(f"{folder} is a file. Give --onnx a folder.")
-    manifest = folder / MANIFEST
-    ours = manifest.is_file() and json.dumps(_KIND).encode() in manifest.read_bytes()
-    if not (ours or force) and (taken := [name for name in _FILES if (folder / name).exists()]):
-        raise OccupiedError(folder / taken[0])
 
 
 def _graphs(model: Model) -> dict[str, _Graph]:
@@ -138,8 +132,7 @@ def _quiet() -> Iterator[None]:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logging.disable(before)

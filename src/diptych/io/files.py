@@ -11,7 +11,7 @@ from typing import Any
 
 import platformdirs
 
-from diptych.runtime.errors import RunError
+from diptych.runtime.errors import OccupiedError, RunError
 
 PARTIAL = ".partial"
 """The ending of a file that is still being written."""
@@ -95,6 +95,13 @@ def require_empty(folder: Path, kind: str, manifest: Path) -> None:
                 f"{folder} is not a Diptych {kind}, and is not empty, so it is left as it is. "
                 "Give --out a new folder."
             )
+
+
+def check_replaceable(path: Path, signature: str, signed: Path | None = None) -> None:
+    """Refuse to write over `path` unless it holds `signature`, or the file `signed` does."""
+    signed = signed or path
+    if path.exists() and not (signed.is_file() and signature.encode() in signed.read_bytes()):
+        raise OccupiedError(path)
 
 
 def remove_partials(folder: Path) -> None:
