@@ -6,16 +6,8 @@ from pathlib import Path
 from click import IntRange, argument, command, group, option
 
 import diptych.data
-from diptych.cli.shared import (
-    DATA_HELP,
-    data_options,
-    force_option,
-    json_option,
-    path,
-    report,
-    settings_options,
-)
-from diptych.config.settings import Settings
+from diptych.cli.shared import DATA_HELP, data_options, force_option, json_option, path, report
+from diptych.config import DataOptions
 from diptych.runtime.errors import UsageError
 
 
@@ -24,10 +16,10 @@ from diptych.runtime.errors import UsageError
 @option("--sheet", type=path, metavar="FILE.png", help="Draw some pictures with their captions.")
 @option("--size", type=IntRange(32, 256), default=64, help="The size to train at. By default 64.")
 @force_option
-@settings_options
+@data_options
 @json_option
 def inspect(
-    source: str, sheet: Path | None, size: int, force: bool, settings: Settings, as_json: bool
+    source: str, sheet: Path | None, size: int, force: bool, options: DataOptions, as_json: bool
 ) -> None:
     """Show exactly what training will see of a data set."""
     if sheet and sheet.suffix.lower() != ".png":
@@ -36,7 +28,7 @@ def inspect(
     from diptych.inference.sheets import data_sheet
 
     output = Output(sheet, 1, force=force) if sheet else None
-    inspection = diptych.data.inspect(source, data_options(settings), size=size)
+    inspection = diptych.data.inspect(source, options, size=size)
     if output:
         save_sheet(data_sheet(inspection.prepared), output.path)
     found, skipped = inspection.to_json(), inspection.prepared.skipped

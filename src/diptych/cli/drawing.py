@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,35 +25,54 @@ from diptych.runtime import limits
 from diptych.runtime.errors import UsageError
 
 if TYPE_CHECKING:
-    from diptych.inference.outputs import Written
+    from PIL.Image import Image
+
+    from diptych.data.dataset import Text
+    from diptych.inference.sheets import Label
 
 Names = tuple[str, ...]
+Command = Callable[..., None]
 
-_out_option = option(
-    "--out",
-    type=path,
-    required=True,
-    metavar="OUT",
-    help="A .png sheet, a .gif, or a folder for single pictures.",
-)
 _pictures_argument = argument(
     "pictures", nargs=-1, required=True, metavar="PICTURE...", callback=expand_wildcards
 )
 
 
-def _pictures_option(name: str, meaning: str) -> Any:
-    return option(
-        name,
-        multiple=True,
-        metavar="PICTURE",
-        callback=expand_wildcards,
-        help=f"{meaning} Repeatable.",
-    )
+def _pictures_option(name: str, meaning: str) -> Callable[[Command], Command]:
+    return option(name, multiple=True, metavar="PICTURE", callback=expand_wildcards, help=meaning)
 
 
-def _share_option(code: str) -> Any:
+def _share_option(code: str) -> Callable[[Command], Command]:
     meaning = f"How far the {code} is from SOURCE's to TARGET's. By default 0.5."
     return option(f"--{code}", type=FloatRange(0, 1), default=0.5, help=meaning)
+
+
+def _output_options(command: Command) -> Command:
+    """Add `--out`, `--force`, `--device` and `--json`."""
+    meaning = "A .png sheet, a .gif, or a folder for single pictures."
+    out_option = option("--out", type=path, required=True, metavar="OUT", help=meaning)
+    return out_option(force_option(device_option(json_option(command))))
+
+
+class _Job:
+    """A command's work on `count` pictures. It checks the output before it loads the model."""
+
+    def __init__(self, count: int, inputs: Sequence[str], options: dict[str, Any]) -> None:
+        from diptych.inference.outputs import Output
+
+        self._output = Output(options["out"], count, inputs, options["force"])
+        self._as_json = options["as_json"]
+        self.model = diptych.load(options["model"], device=options["device"])
+
+    def write(
+        self, pictures: Iterable[Image], rows: list[Label], columns: list[Label], **pace: float
+    ) -> None:
+        """Write the pictures with `Output.write`, and report them."""
+        written = self._output.write(pictures, rows, columns, **pace)
+        absent = dict.fromkeys(("prompt", "style", "seed"))
+        entries = [{"path": str(file)} | absent | notes for file, notes in written]
+        count = f"{len(entries):,} picture{'s' * (len(entries) != 1)}"
+        report(self._as_json, {"pictures": entries}, f"Wrote {count} to {self._output.path}")
 
 
 @command()
@@ -65,8 +85,8 @@ def _share_option(code: str) -> Any:
     help="In place of prompts, for a model trained on ready embeddings: one a row.",
 )
 @model_option
-@_pictures_option("--style", "A layout to follow.")
-@_pictures_option("--content", "In place of a prompt.")
+@_pictures_option("--style", "A layout to follow. Repeatable.")
+@_pictures_option("--content", "In place of a prompt. Repeatable.")
 @option("-n", type=IntRange(1), default=1, help="Pictures for each (content, style) pair.")
 @seed_option
 @option(
@@ -87,31 +107,22 @@ def _share_option(code: str) -> Any:
     metavar="X,Y,SIZE",
     help="Draw a subject there, in shares of the side from the top left. Repeatable.",
 )
-@_out_option
-@force_option
-@device_option
-@json_option
+@_output_options
 def generate(
     typed: Names,
     file: Path | None,
     embeddings: Path | None,
-    model: str,
     style: Names,
     content: Names,
     n: int,
     seed: int,
     place: Names,
-    out: Path,
-    force: bool,
-    device: str | None,
-    as_json: bool,
-    **sampling: Any,
+    **options: Any,
 ) -> None:
     """Draw pictures from prompts, laid out like style pictures.
 
     Put each prompt in quotes.
     """
-    from diptych.inference.outputs import Output
     from diptych.inference.sheets import file_label, sample_labels, text_label
 
     for prompt in typed:
@@ -122,16 +133,16 @@ def generate(
             )
         if place and re.fullmatch(r"[\d.]+(,[\d.]+){2}", prompt):
             raise UsageError(f"{prompt} stands where a prompt does. Put --place before each place.")
-    prompts: list[Any] = [*typed, *(read_prompts(file) if file else [])]
+    prompts: list[Text] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
     places = read_places(place)
-    count = check_request(prompts, len(content), len(style), n)
-    output = Output(out, count, style + content, force)
-    pictures = diptych.load(model, device=device).stream(
+    job = _Job(check_request(prompts, len(content), len(style), n), style + content, options)
+    sampling = {name: options[name] for name in ("fix", "style_seed", "variety")}
+    pictures = job.model.stream(
         prompts, style=style, content=content, n=n, seed=seed, place=places, **sampling
     )
     rows = [*map(text_label, prompts), *map(file_label, content)]
-    _report(output.write(pictures, rows, sample_labels(style, n, seed)), out, as_json)
+    job.write(pictures, rows, sample_labels(style, n, seed))
 
 
 @command()
@@ -155,21 +166,14 @@ def encode(
 @command()
 @_pictures_argument
 @model_option
-@_out_option
-@force_option
-@device_option
-@json_option
-def reconstruct(
-    pictures: Names, model: str, out: Path, force: bool, device: str | None, as_json: bool
-) -> None:
+@_output_options
+def reconstruct(pictures: Names, **options: Any) -> None:
     """Draw each picture again from its own style and content."""
-    from diptych.inference.outputs import Output
     from diptych.inference.sheets import Label, file_label
 
-    output = Output(out, len(pictures), pictures, force)
-    drawn = diptych.load(model, device=device).reconstruct(pictures)
+    job = _Job(len(pictures), pictures, options)
     rows = list(map(file_label, pictures))
-    _report(output.write(drawn, rows, [Label("reconstruction")]), out, as_json)
+    job.write(job.model.reconstruct(pictures), rows, [Label("reconstruction")])
 
 
 @command()
@@ -178,36 +182,21 @@ def reconstruct(
 @model_option
 @option("--prompt", metavar="TEXT", help="Hold this content, and move the style alone.")
 @option("--steps", type=IntRange(2), default=8, help="Pictures from end to end. By default 8.")
-@_out_option
-@force_option
-@device_option
-@json_option
-def interpolate(
-    source: str,
-    target: str,
-    model: str,
-    prompt: str | None,
-    steps: int,
-    out: Path,
-    force: bool,
-    device: str | None,
-    as_json: bool,
-) -> None:
+@_output_options
+def interpolate(source: str, target: str, prompt: str | None, steps: int, **options: Any) -> None:
     """Move from one picture to another.
 
     The content moves down the rows, and the style along them. In a GIF, both move together.
     """
-    from diptych.inference.outputs import BLEND_FRAME_SECONDS, Output, output_kind
+    from diptych.inference.outputs import BLEND_FRAME_SECONDS, output_kind
     from diptych.inference.sheets import Label, blend_labels
 
-    grid = prompt is None and output_kind(out) != "animation"
-    output = Output(out, steps**2 if grid else steps, [source, target], force)
-    drawn = diptych.load(model, device=device).interpolate(
-        source, target, prompt=prompt, steps=steps, grid=grid
-    )
+    grid = prompt is None and output_kind(options["out"]) != "animation"
+    job = _Job(steps**2 if grid else steps, [source, target], options)
+    drawn = job.model.interpolate(source, target, prompt=prompt, steps=steps, grid=grid)
     rows, columns = (blend_labels(code, source, target, steps) for code in ("content", "style"))
     rows = rows if prompt is None else [Label(prompt)]
-    _report(output.write(drawn, rows, columns, BLEND_FRAME_SECONDS), out, as_json)
+    job.write(drawn, rows, columns, frame_seconds=BLEND_FRAME_SECONDS)
 
 
 @command()
@@ -216,32 +205,11 @@ def interpolate(
 @model_option
 @_share_option("content")
 @_share_option("style")
-@_out_option
-@force_option
-@device_option
-@json_option
-def blend(
-    source: str,
-    target: str,
-    model: str,
-    out: Path,
-    force: bool,
-    device: str | None,
-    as_json: bool,
-    **shares: float,
-) -> None:
+@_output_options
+def blend(source: str, target: str, content: float, style: float, **options: Any) -> None:
     """Draw one picture between two others."""
-    from diptych.inference.outputs import Output
     from diptych.inference.sheets import Label
 
-    output = Output(out, 1, [source, target], force)
-    drawn = diptych.load(model, device=device).blend(source, target, **shares)
-    row, column = (Label(f"{code} {shares[code]:.0%}") for code in ("content", "style"))
-    _report(output.write([drawn], [row], [column]), out, as_json)
-
-
-def _report(written: list[Written], out: Path, as_json: bool) -> None:
-    absent = dict.fromkeys(("prompt", "style", "seed"))
-    pictures = [{"path": str(file)} | absent | notes for file, notes in written]
-    count = f"{len(pictures):,} picture{'s' * (len(pictures) != 1)}"
-    report(as_json, {"pictures": pictures}, f"Wrote {count} to {out}")
+    job = _Job(1, [source, target], options)
+    drawn = job.model.blend(source, target, content=content, style=style)
+    job.write([drawn], [Label(f"content {content:.0%}")], [Label(f"style {style:.0%}")])

@@ -16,9 +16,8 @@ from diptych.cli.shared import (
     path,
     report,
     seed_option,
-    settings_options,
 )
-from diptych.config.settings import Settings, flatten
+from diptych.config.settings import flatten
 from diptych.experiments.study.plan import SCALES
 from diptych.metrics.names import DEFAULT_METRICS, METRICS, choose_metrics
 
@@ -43,16 +42,13 @@ _METRICS_HELP = (
 @option("--size", type=IntRange(32, 256), default=64, help="The side to compare at. By default 64.")
 @option("--extractor", default="inception", help="inception (the default) or inception-2015.")
 @seed_option
-@settings_options
+@data_options
 @device_option
 @json_option
-def evaluate(
-    data: str, metrics: str | None, settings: Settings, as_json: bool, **rest: Any
-) -> None:
+def evaluate(data: str, metrics: str | None, as_json: bool, **rest: Any) -> None:
     """Score a model, or a folder of pictures, against a data set."""
     choose_metrics(metrics)
-    options = data_options(settings)
-    result = diptych.evaluate(data, metrics=metrics, options=options, **rest)
+    result = diptych.evaluate(data, metrics=metrics, **rest)
     report(
         as_json,
         result.to_json(),
@@ -71,13 +67,12 @@ def evaluate(
 @option("--out", type=path, required=True, metavar="FOLDER", help="Where to write the report.")
 @force_option
 @seed_option
-@settings_options
+@data_options
 @device_option
 @json_option
-def diagnose(data: str, out: Path, settings: Settings, as_json: bool, **rest: Any) -> None:
+def diagnose(data: str, out: Path, as_json: bool, **rest: Any) -> None:
     """Find out whether style matters, and is separate from content."""
-    options = data_options(settings)
-    found = diptych.diagnose(data, out=out, options=options, **rest)
+    found = diptych.diagnose(data, out=out, **rest)
     heading = "The model {model}, on {pictures:,} pictures of {data}:".format(**found["protocol"])
     page = out / found["report"]
     report(as_json, found | {"report": str(page)}, heading, *found["verdicts"], f"Wrote {page}")
@@ -93,16 +88,15 @@ def diagnose(data: str, out: Path, settings: Settings, as_json: bool, **rest: An
     help="On a CPU these take minutes, about an hour (the default), and months.",
 )
 @option("--hide-photos", is_flag=True, help="Show reconstructions in place of real pictures.")
-@settings_options
+@data_options
 @device_option
 @json_option
-def reproduce(data: str, out: Path, settings: Settings, as_json: bool, **rest: Any) -> None:
+def reproduce(data: str, out: Path, as_json: bool, **rest: Any) -> None:
     """Run the paper's study, and write its report.
 
     The same command again resumes it.
     """
-    options = data_options(settings)
-    found = diptych.reproduce(data, out, options=options, **rest)
+    found = diptych.reproduce(data, out, **rest)
     page = out / found["report"]
     lines = ["{claim}: {verdict} ({evidence}).".format(**claim) for claim in found["claims"]]
     report(as_json, found | {"report": str(page)}, found["caveat"], *lines, f"Wrote {page}")

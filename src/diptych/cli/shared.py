@@ -10,7 +10,6 @@ from typing import Any
 from click import Context, IntRange, Parameter, option
 
 from diptych.bundled import DEFAULT_MODEL
-from diptych.config import DataOptions
 from diptych.config.settings import Settings, parse_assignments
 from diptych.recipes.configs import make_config
 from diptych.runtime.errors import UsageError
@@ -69,11 +68,16 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     return joined
 
 
-def data_options(settings: Settings) -> DataOptions:
-    """The settings of a command that reads data but does not train."""
-    if others := [name for name in settings if not name.startswith("data.")]:
-        raise UsageError(f"This command takes only data.* settings, not {others[0]}.")
-    return make_config(settings).data
+def data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """`settings_options` for a command that reads data but does not train. It gets `options`."""
+
+    @functools.wraps(command)
+    def checked(settings: Settings, **others: Any) -> None:
+        if foreign := [name for name in settings if not name.startswith("data.")]:
+            raise UsageError(f"This command takes only data.* settings, not {foreign[0]}.")
+        command(options=make_config(settings).data, **others)
+
+    return settings_options(checked)
 
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:
