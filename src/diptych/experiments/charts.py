@@ -22,9 +22,9 @@ def score_curves(curves: dict[str, Curve], inception_score: str) -> Image.Image:
     left = figure.subplots()
     right = left.twinx()
     for index, (name, curve) in enumerate(curves.items()):
-        seen, scores, distances = zip(*curve, strict=True)
-        left.plot(seen, scores, f"C{index}o-", label=name)
-        right.plot(seen, distances, f"C{index}s--")
+        images, scores, distances = zip(*curve, strict=True)
+        left.plot(images, scores, f"C{index}o-", label=name)
+        right.plot(images, distances, f"C{index}s--")
     left.set(xlabel="pictures seen", ylabel=f"{inception_score} (solid)")
     right.set(ylabel="fid (dashed)")
     figure.legend(loc="outside upper center", ncols=len(curves), frameon=False)

@@ -15,7 +15,7 @@ from diptych.experiments.probes import readable_accuracy
 from diptych.inference.model import Model
 
 _MOST_TO_LEARN_FROM, _SWAPS = 4_000, 600
-_SAID = {"petal", "centre", "shape", "digit"}
+_IN_CAPTIONS = {"petal", "centre", "shape", "digit"}
 """The factors that captions give. The others are for the style to carry."""
 
 Table = dict[str, dict[str, Any]]
@@ -69,7 +69,7 @@ class FactorJudge:
             }
             chance = float(np.bincount(actual[rows][known]).max() / known.sum())
             table[name] = {
-                "belongs_to": "content" if name in _SAID else "style",
+                "belongs_to": "content" if name in _IN_CAPTIONS else "style",
                 "carried_by": _carrier(read, chance),
                 "read_from_style": read.get("style"),
                 "read_from_content": read.get("content"),

@@ -27,11 +27,11 @@ class TrainingRecord:
     data: str
     credit: str
     inherited_credits: list[str]
-    """Of the data behind the model that it started from, and so on back."""
+    """The credits of the data behind the model that it started from, and so on back."""
 
     command: str
     pictures: int
-    """In the set that it learned from."""
+    """The size of the set that it learned from."""
 
     steps: int
     pictures_seen: int

@@ -28,7 +28,7 @@ def find_model(name: str | Path) -> Path:
         return BUNDLED[name]
     if path.exists():
         raise ModelError(f"{name} holds no model: it has no {CONFIG}. {_CHOICES}")
-    meant = _likest_model(path)
+    meant = _nearest_model(path)
     step = f"Did you mean {meant}?" if meant else _CHOICES
     if isinstance(name, Path) or not _REPO.fullmatch(name):
         raise ModelError(f"There is no model at {name}. {step}")
@@ -58,7 +58,7 @@ def _model_at(path: Path) -> Path | None:
     return next((f for f in folders if (f / CONFIG).is_file() or (f / WEIGHTS).is_file()), None)
 
 
-def _likest_model(path: Path) -> Path | None:
+def _nearest_model(path: Path) -> Path | None:
     """A model whose path is like `path` in its last two parts."""
     homes = _alike(path.parent) if path.parent.name else [path.parent]
     candidates = (like for home in homes for like in _alike(home / path.name))
@@ -66,13 +66,13 @@ def _likest_model(path: Path) -> Path | None:
 
 
 def _alike(path: Path) -> list[Path]:
-    """What lies beside `path` and has a name like it, the likest first."""
+    """What lies beside `path` and has a name like it, the nearest first."""
     beside = {entry.name.casefold(): entry for entry in path.parent.glob("*")}
     return [beside[name] for name in difflib.get_close_matches(path.name.casefold(), beside)]
 
 
 def _from_hub(repo: str) -> Path:
     folder = fetch(repo, CONFIG).parent
-    read_document(folder / CONFIG, "model")  # before the weights, which may be a stranger's GBs
+    read_document(folder / CONFIG, "model")  # first, as another kind of model may be huge
     fetch(repo, WEIGHTS, revision=folder.name)
     return folder

@@ -67,15 +67,14 @@ def make_sheet(
     sheet = Image.new("RGB", size, _PAPER)
     pen = ImageDraw.Draw(sheet)
 
-    squares: dict[object, Image.Image] = {}
+    squares: dict[int, Image.Image] = {}
 
     def paste(picture: PictureLike | None, x: int, y: int) -> None:
         """Pictures that head several columns are read once."""
         if picture:
-            key = id(picture)
-            if key not in squares:
-                squares[key] = Image.fromarray(read_square(picture, cell, rough=True))
-            sheet.paste(squares[key], (x, y))
+            if id(picture) not in squares:
+                squares[id(picture)] = Image.fromarray(read_square(picture, cell, rough=True))
+            sheet.paste(squares[id(picture)], (x, y))
 
     for index, label in enumerate(columns):
         x = left + index * pitch

@@ -77,9 +77,8 @@ def _download(
 
 
 def _status(error: BaseException | None) -> int | None:
-    """Of the answer behind an error. The client reports most refusals as a lost connection."""
+    """The HTTP status behind an error. The client reports most refusals as a lost connection."""
     if error is None:
         return None
-    return getattr(getattr(error, "response", None), "status_code", None) or _status(
-        error.__cause__
-    )
+    response = getattr(error, "response", None)
+    return getattr(response, "status_code", None) or _status(error.__cause__)

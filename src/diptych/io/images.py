@@ -5,14 +5,14 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from diptych.io.colour import to_srgb
 from diptych.runtime.errors import DataError
@@ -36,23 +36,14 @@ _FORMATS = {
 SUFFIXES = tuple(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
 """The endings that mark a file as a picture. Its content alone decides how it is decoded."""
 
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
 _COPIES = {"TIFF": 2, "HEIF": 2, "AVIF": 2, "WEBP": 3, "progressive JPEG": 3}
-"""Of the whole picture, that these decoders hold. Their limits are that much lower."""
+"""How many copies of the whole picture these decoders hold. Their limits are that much lower."""
 
 _LARGE = 32_000_000
 """Pictures with more pixels are decoded one at a time, and reduced at once."""
 
 _ONE_LARGE = threading.Lock()
+_ORIENTATION = ExifTags.Base.Orientation
 
 
 class PictureError(DataError):
@@ -108,11 +99,8 @@ def is_picture(path: str) -> bool:
 def is_plain(path: str) -> bool:
     """Whether a picture file is of an ordinary size, and has no colour profile and no EXIF."""
     with _explained(), Image.open(path, formats=_formats()) as image:
-        return not _is_large(image) and not image.info.keys() & {
-            "icc_profile",
-            "exif",
-            "nclx_profile",
-        }
+        metadata = image.info.keys() & {"icc_profile", "exif", "nclx_profile"}
+        return not _is_large(image) and not metadata
 
 
 def png_text(path: str | Path, key: str) -> str:
@@ -199,8 +187,11 @@ def _plain(image: Image.Image, whole: bool = False) -> Image.Image:
         flat = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)))
         for x, y, tile in _tiles(image, 256 * factor):
             flat.paste(_flat(tile, white).reduce(factor), (x // factor, y // factor))
-    turn = _turn(image)
-    return flat if turn is None else flat.transpose(turn)
+    with suppress(Exception):  # damaged EXIF raises many kinds of error, but the pixels are sound
+        if (orientation := image.getexif().get(_ORIENTATION)) in range(2, 9):
+            flat.getexif()[_ORIENTATION] = orientation
+    ImageOps.exif_transpose(flat, in_place=True)
+    return flat
 
 
 def _is_large(image: Image.Image) -> bool:
@@ -208,17 +199,10 @@ def _is_large(image: Image.Image) -> bool:
 
 
 def _tiles(image: Image.Image, side: int) -> Iterator[tuple[int, int, Image.Image]]:
-    """Each with its left and its top."""
+    """The left, the top and the pixels of each tile."""
     width, height = image.size
     for y, x in product(range(0, height, side), range(0, width, side)):
         yield x, y, image.crop((x, y, min(x + side, width), min(y + side, height)))
-
-
-def _turn(image: Image.Image) -> Image.Transpose | None:
-    try:
-        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:  # damaged EXIF raises as many kinds of error, but the pixels are sound
-        return None
 
 
 def _flat(image: Image.Image, white: int | None) -> Image.Image:
@@ -236,7 +220,7 @@ def _flat(image: Image.Image, white: int | None) -> Image.Image:
 
 
 def _white_level(image: Image.Image) -> int | None:
-    """That of deep grey, or None for a picture of 8 bits."""
+    """The level of white in deep grey, or None for a picture of 8 bits."""
     if not image.mode.startswith(("I", "F")):
         return None
     if image.mode.startswith("I;16"):

@@ -57,7 +57,7 @@ def inception_score(drawn: Features, logits: Callable[[np.ndarray], np.ndarray])
     for split in range(splits):
         judged = np.concatenate([logits(block) for block in drawn[groups == split].blocks()])
         scores.append(isc_features_to_metric(torch.tensor(judged), 1)["inception_score_mean"])
-    return mean_of(np.array(scores))
+    return mean_of(scores)
 
 
 def precision_and_recall(real: Features, drawn: Features) -> tuple[Estimate, Estimate]:

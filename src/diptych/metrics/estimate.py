@@ -12,7 +12,7 @@ class Estimate(NamedTuple):
     """The standard error that comes from the choice of pictures."""
 
 
-def mean_of(values: np.ndarray) -> Estimate:
+def mean_of(values: np.ndarray | Sequence[float]) -> Estimate:
     """The mean of independent values."""
     values = np.asarray(values, np.float64)
     return Estimate(float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values))))

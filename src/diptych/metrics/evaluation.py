@@ -95,6 +95,7 @@ def evaluate(
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scoring-", dir=cache_folder()) as scratch:
         if model is None:
+            assert pictures is not None
             drawn, source = _folder(pictures, size, samples, Path(scratch))
         else:
             # Captions come from pictures other than the real side's, for as long as there are any.
@@ -132,7 +133,9 @@ def evaluate(
     return result
 
 
-def _prepare(data: Any, options: DataOptions | None, size: int, need_captions: bool) -> Prepared:
+def _prepare(
+    data: str | Path | Dataset, options: DataOptions | None, size: int, need_captions: bool
+) -> Prepared:
     prepared = prepare(open_dataset(data, options, need_captions=need_captions), size)
     prepared.report_skipped()
     return prepared
@@ -147,7 +150,7 @@ def _require_enough(side: PictureSet, name: str, step: str) -> None:
 
 
 def _folder(
-    folder: Any, size: int, samples: int | None, scratch: Path
+    folder: str | Path, size: int, samples: int | None, scratch: Path
 ) -> tuple[PictureSet, dict[str, Any]]:
     """A folder's pictures are framed like the real ones, unless `generate` wrote them all."""
     prepared = _prepare(folder, None, size, need_captions=False)

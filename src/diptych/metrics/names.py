@@ -1,4 +1,4 @@
-"""The scores that can be asked for."""
+"""The names of the metrics, and of their groups."""
 
 from collections.abc import Iterable
 
@@ -23,10 +23,10 @@ DEFAULT_METRICS = METRICS[:7]
 _GROUPS = {"all": METRICS, "default": DEFAULT_METRICS, "paper": ("is_fitted", "fid", "similarity")}
 
 
-def choose_metrics(asked: str | Iterable[str] | None) -> dict[str, bool]:
+def choose_metrics(names: str | Iterable[str] | None) -> dict[str, bool]:
     """The metrics meant, each with whether it was named itself, and not through a group."""
-    asked = "default" if asked is None else asked
-    listed = asked.replace(";", " ").replace(",", " ").split() if isinstance(asked, str) else asked
+    names = "default" if names is None else names
+    listed = names.replace(";", " ").replace(",", " ").split() if isinstance(names, str) else names
     chosen: dict[str, bool] = {}
     for word in [word.strip().lower().replace("-", "_") for word in listed] or [""]:
         if word in METRICS:

@@ -18,7 +18,7 @@ from diptych.metrics.extractors import CaptionReader, Classifier, Dino, Likeness
 from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
 from diptych.metrics.picture_sets import PictureSet, StoredPictures
-from diptych.metrics.similarity import CANDIDATES, DistanceModel
+from diptych.metrics.similarity import CANDIDATES, DistanceModel, TextMatch
 from diptych.networks.base import Codes
 
 FEWEST = 10
@@ -51,8 +51,8 @@ class Scoring:
             "copying": self._copying,
             "dino": self._dino,
             "is_fitted": self._fitted_inception_score,
-            "similarity": lambda: self._text_match("similarity", 0),
-            "retrieval": lambda: self._text_match("retrieval", 1),
+            "similarity": lambda: self._text_match("similarity"),
+            "retrieval": lambda: self._text_match("retrieval"),
         }
 
     def score(self, metric: str) -> Scores:
@@ -163,21 +163,22 @@ class Scoring:
             "copying_distance_real": found.control_distance,
         }
 
-    def _text_match(self, name: str, index: int) -> Scores:
-        drawn, real = self._judged
-        return {name: drawn[index], f"{name}_real": real[index]}
+    def _text_match(self, name: str) -> Scores:
+        drawn, real = (getattr(match, name) for match in self._matches)
+        return {name: drawn, f"{name}_real": real}
 
     @cached_property
-    def _judged(self) -> list[tuple[Estimate, Estimate]]:
+    def _matches(self) -> tuple[TextMatch, TextMatch]:
+        """For the drawn pictures, and for real ones that the distance model was not fitted to."""
         judge = DistanceModel(self.data, self._inception, CaptionReader(self.device))
-        strangers = np.intersect1d(judge.kept_back, self.real.rows)
-        strangers = strangers if len(strangers) >= FEWEST else np.sort(judge.kept_back)[:2000]
-        sides = (self.drawn, StoredPictures(self.data, strangers, "real pictures kept back"))
-        judged = [judge.judge(side, self.real.captions) for side in sides]
+        unseen = np.intersect1d(judge.kept_back, self.real.rows)
+        unseen = unseen if len(unseen) >= FEWEST else np.sort(judge.kept_back)[:2000]
+        sides = (self.drawn, StoredPictures(self.data, unseen, "real pictures kept back"))
+        drawn, real = (judge.judge(side, self.real.captions) for side in sides)
         self.protocol["distance_model"] = judge.protocol | {
-            "real_pictures_judged": len(strangers),
+            "real_pictures_judged": len(unseen),
             "retrieval_candidates": min(CANDIDATES, len(set(self.real.captions))),
-            "similarity_deviation": judged[0][2],
-            "similarity_real_deviation": judged[1][2],
+            "similarity_deviation": drawn.deviation,
+            "similarity_real_deviation": real.deviation,
         }
-        return [found[:2] for found in judged]
+        return drawn, real

@@ -4,6 +4,7 @@ Two linear maps take frozen picture and caption features to one space, where a c
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -52,23 +53,29 @@ def fit_distance_model(pictures: Tensor, captions: Tensor, owned: Tensor) -> dic
     with torch.enable_grad():
         for _ in track(range(_STEPS), "Fitting the distance model"):
             rows = torch.randperm(len(pictures), generator=random)[:_BATCH]
-            said = owned[rows, torch.randint(owned.shape[1], rows.shape, generator=random)]
-            seen = _place(weights, "picture", pictures[rows])
-            ranking_loss(seen @ _place(weights, "caption", captions[said]).T).backward()
+            picks = owned[rows, torch.randint(owned.shape[1], rows.shape, generator=random)]
+            images = _project(weights, "picture", pictures[rows])
+            ranking_loss(images @ _project(weights, "caption", captions[picks]).T).backward()
             adam.step()
             adam.zero_grad()
             halving.step()
     return {name: weight.detach() for name, weight in weights.items()}
 
 
-def _place(weights: dict[str, Tensor], side: str, features: Tensor) -> Tensor:
+def _project(weights: dict[str, Tensor], side: str, features: Tensor) -> Tensor:
     return F.normalize(F.linear(features, weights[f"{side}.weight"], weights[f"{side}.bias"]))
+
+
+class TextMatch(NamedTuple):
+    similarity: Estimate  # the mean cosine of a picture with its caption
+    retrieval: Estimate  # how often that caption ranks first among the candidates
+    deviation: float  # the standard deviation of the cosines
 
 
 class DistanceModel:
     """Fitted once for a data set, on both its splits as in the paper, and cached.
 
-    A fifth of each split is kept back, so that real pictures are judged as strangers too.
+    A fifth of each split is kept back, so that real pictures that it has not seen are judged too.
     """
 
     def __init__(self, data: Prepared, extractor: Extractor, reader: CaptionReader) -> None:
@@ -91,34 +98,29 @@ class DistanceModel:
             pictures = StoredPictures(data, rows, "pictures to fit on").features(extractor)
             # The first caption is left out where there are others: it is the one that is judged.
             lists = (e.captions[1:] or e.captions for e in (data.examples[row] for row in rows))
-            said = [
-                captions[k % len(captions)] for captions in lists for k in range(_CAPTIONS_EACH)
-            ]
-            captions, places = self._read(said)
+            texts = [own[k % len(own)] for own in lists for k in range(_CAPTIONS_EACH)]
+            captions, places = self._read(texts)
             arrays = (pictures.read(), captions.read(), places.reshape(len(rows), -1))
             self.weights = fit_distance_model(*map(torch.from_numpy, arrays))
             write_tensors(path, self.weights)
 
-    def judge(
-        self, pictures: PictureSet, others: Sequence[str]
-    ) -> tuple[Estimate, Estimate, float]:
-        """The mean cosine of each picture with its caption; how often that caption ranks first
-        against different ones drawn from `others`; and the cosines' standard deviation."""
+    def judge(self, pictures: PictureSet, others: Sequence[str]) -> TextMatch:
+        """Match each picture with its own caption, and with different ones from `others`."""
         captions, places = self._read([*pictures.captions, *others])
-        said = torch.cat([self._placed("caption", block) for block in captions.blocks()])
+        texts = torch.cat([self._projected("caption", block) for block in captions.blocks()])
         own, rivals = places[: len(pictures)], np.unique(places[len(pictures) :])
         random, cosines, firsts = np.random.default_rng(0), [], []
         blocks = pictures.features(self.extractor).blocks()
-        seen = (row for block in blocks for row in self._placed("picture", block))
-        for picture, caption in zip(seen, own, strict=True):
+        images = (row for block in blocks for row in self._projected("picture", block))
+        for picture, caption in zip(images, own, strict=True):
             drawn = random.permutation(rivals[rivals != caption])[: CANDIDATES - 1]
-            scores = said[[caption, *drawn]] @ picture
+            scores = texts[[caption, *drawn]] @ picture
             cosines.append(float(scores[0]))
             firsts.append(bool((scores[1:] < scores[0]).all()))
-        return mean_of(np.array(cosines)), mean_of(np.array(firsts)), float(np.std(cosines))
+        return TextMatch(mean_of(cosines), mean_of(firsts), float(np.std(cosines)))
 
-    def _placed(self, side: str, block: np.ndarray) -> Tensor:
-        return _place(self.weights, side, torch.from_numpy(block).float())
+    def _projected(self, side: str, block: np.ndarray) -> Tensor:
+        return _project(self.weights, side, torch.from_numpy(block).float())
 
     def _read(self, captions: Sequence[str]) -> tuple[Features, np.ndarray]:
         """The features of the distinct `captions`, and the row that each caption has there."""

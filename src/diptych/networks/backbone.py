@@ -1,4 +1,4 @@
-"""A frozen ResNet-18, whose one pass over a picture feeds encoder, critics and cycle loss.
+"""A frozen ResNet-18, whose one pass over a picture feeds encoder, discriminators and losses.
 
 It runs straight from the published weights, with batch norm folded in. Importing timm would
 take longer than all the rest of a `generate` command; a test holds this to timm's result.
@@ -13,7 +13,7 @@ from diptych.networks.pretrained import identity, load_weights
 
 REPO = "timm/resnet18.a1_in1k"
 CHANNELS = (64, 128, 256)
-"""Of the first three maps, which are 16, 8 and 4 wide for a 64 px picture."""
+"""The channels of the first three maps, which are 16, 8 and 4 wide for a 64 px picture."""
 
 
 class ImagenetInput:

@@ -16,6 +16,7 @@ from diptych.runtime.torchrun import local_rank, world_size
 
 _INSTALL = "https://pytorch.org/get-started/locally/"
 _NO_CARD = "PyTorch finds no GPU."
+_say_once = cache(say)
 
 # Each precision comes before those that inherit from it, so that they can go on inheriting.
 _EXACT = (
@@ -110,11 +111,6 @@ def _explained(card: str, cause: str) -> str:
             f"capability {major}.{minor}. For the GPU, look for a build at {_INSTALL}."
         )
     return f"The GPU does not work ({cause}). See what nvidia-smi says of it."
-
-
-@cache
-def _say_once(remark: str) -> None:
-    say(remark)
 
 
 def upload(tensor: Tensor, device: torch.device) -> Tensor:

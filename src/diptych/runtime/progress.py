@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
 
@@ -25,14 +25,9 @@ def say(text: str) -> None:
     print(f"\r\x1b[K{printable(text)}" if sys.stderr.isatty() else printable(text), file=sys.stderr)
 
 
-@contextmanager
-def hushed() -> Iterator[None]:
+def hushed() -> AbstractContextManager[object]:
     """Within this, bars show but remarks do not."""
-    token = _HUSHED.set(True)
-    try:
-        yield
-    finally:
-        _HUSHED.reset(token)
+    return _HUSHED.set(True)
 
 
 def bar(label: str, total: float | None, **options: Any) -> tqdm:

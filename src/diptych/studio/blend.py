@@ -3,7 +3,6 @@
 import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -12,7 +11,7 @@ import numpy as np
 from diptych.inference.outputs import BLEND_FRAME_SECONDS, save_animation
 from diptych.runtime.errors import UsageError
 from diptych.studio import markup
-from diptych.studio.tab import Drawing, State, Tab, Updates, command_box, downloads
+from diptych.studio.tab import Control, Drawing, State, Tab, Updates, command_box, downloads
 
 _FRAMES = 16
 _ENDS = {"source": "From", "target": "To"}
@@ -29,7 +28,7 @@ class Blend(State):
 class BlendTab(Tab[Blend]):
     title, state_type = "Blend", Blend
 
-    def lay_out(self) -> list[Any]:
+    def lay_out(self) -> list[Control]:
         with gr.Column(elem_classes="left"):
             self.refusal.render()
             with gr.Row():
@@ -54,7 +53,7 @@ class BlendTab(Tab[Blend]):
     def draw(self, state: Blend) -> Drawing:
         if not (state.source and state.target):
             raise UsageError("A blend needs two pictures. Drop one into From, and one into To.")
-        model, ends = self.workspace.model, self._ends(state).values()
+        model, ends = self.workspace.model, self.workspace.files(state, _ENDS).values()
         blended = model.blend(*ends, content=state.content, style=state.style)
         gif = self.workspace.name_for("blend", repr((*ends, state.saved_at)).encode(), ".gif")
         if not gif.exists():
@@ -63,7 +62,7 @@ class BlendTab(Tab[Blend]):
         return Drawing((self.workspace.keep(blended), gif))
 
     def show(self, state: Blend, drawing: Drawing) -> Updates:
-        ends = self._ends(state)
+        ends = self.workspace.files(state, _ENDS)
         slots = {self.slots[end]: markup.slot(label, ends.get(end)) for end, label in _ENDS.items()}
         if not drawing.files:
             return slots | {self.command: "", self.gif_command: "", self.files: None}
@@ -80,9 +79,6 @@ class BlendTab(Tab[Blend]):
             self.gif_command: command("interpolate", "--steps", _FRAMES, "--out", "redrawn.gif"),
             self.files: list(map(str, [still, gif, *ends.values()])),
         }
-
-    def _ends(self, state: Blend) -> dict[str, Path]:
-        return {end: self.workspace.file(png, end) for end in _ENDS if (png := getattr(state, end))}
 
     @cached_property
     def _example(self) -> Blend:

@@ -11,7 +11,7 @@ from diptych.runtime import limits
 from diptych.runtime.errors import ModelError
 from diptych.studio import markup
 from diptych.studio.results import CODES, GridTab, Request
-from diptych.studio.tab import Drawing, Updates
+from diptych.studio.tab import Control, Drawing, Updates
 
 _COUNT = 8
 _UNUSED = "The prompt is not used: the content picture stands in for it until you type again."
@@ -22,7 +22,7 @@ class CreateTab(GridTab):
 
     title = "Create"
 
-    def lay_out(self) -> list[Any]:
+    def lay_out(self) -> list[Control]:
         self.slots, self.locks = {}, {}
         with gr.Column(elem_classes="left"):
             self.add_prompt("Prompt")
@@ -56,7 +56,7 @@ class CreateTab(GridTab):
         return replace(state, prompt=prompt, variety=variety)
 
     def show(self, state: Request, drawing: Drawing) -> Updates:
-        inputs, updates = self.inputs(state), super().show(state, drawing)
+        inputs, updates = self.workspace.files(state, CODES), super().show(state, drawing)
         for code in CODES:
             updates[self.slots[code]] = markup.slot(f"{code.title()} picture", inputs.get(code))
             updates[self.locks[code]] = code in state.locked

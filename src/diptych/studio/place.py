@@ -9,7 +9,7 @@ import gradio as gr
 from diptych.inference.positions import SMALLEST, Place
 from diptych.studio import markup
 from diptych.studio.results import GridTab, Request
-from diptych.studio.tab import Drawing, Updates
+from diptych.studio.tab import Control, Drawing, Updates
 
 _COUNT = 4
 
@@ -17,7 +17,7 @@ _COUNT = 4
 class PlaceTab(GridTab):
     title = "Place"
 
-    def lay_out(self) -> list[Any]:
+    def lay_out(self) -> list[Control]:
         with gr.Column(elem_classes="left"):
             self.canvas = self.panel(_clicked)
         with gr.Column(elem_classes="right"):

@@ -3,7 +3,6 @@
 import random
 import shlex
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import gradio as gr
 
@@ -65,16 +64,8 @@ class GridTab(Tab[Request]):
             self.stale.render()
             self.command, self.files = command_box("the chosen picture"), downloads()
 
-    def inputs(self, request: Request) -> dict[Fix, Path]:
-        """The files of the pictures in its slots."""
-        return {
-            code: self.workspace.file(png, code)
-            for code in CODES
-            if (png := getattr(request, code))
-        }
-
     def draw(self, state: Request) -> Drawing:
-        model, inputs = self.workspace.model, self.inputs(state)
+        model, inputs = self.workspace.model, self.workspace.files(state, CODES)
         prompt = () if state.content else state.prompt
         pictures = model.generate(
             prompt,
@@ -93,7 +84,7 @@ class GridTab(Tab[Request]):
     def show(self, state: Request, drawing: Drawing) -> Updates:
         if not drawing.files:
             return {self.warning: "", self.command: "", self.files: None}
-        files = [drawing.files[state.chosen], *self.inputs(state).values()]
+        files = [drawing.files[state.chosen], *self.workspace.files(state, CODES).values()]
         return {
             self.warning: markup.note(drawing.warning),
             self.result: markup.grid(drawing.files, state.chosen),
@@ -102,7 +93,7 @@ class GridTab(Tab[Request]):
         }
 
     def _command(self, request: Request) -> str:
-        names = {code: file.name for code, file in self.inputs(request).items()}
+        names = {code: file.name for code, file in self.workspace.files(request, CODES).items()}
         style = (
             ("--style", names["style"]) if request.style else ("--style-seed", request.style_seed)
         )

@@ -20,6 +20,7 @@ from diptych.runtime.errors import DataError, DiptychError
 from diptych.studio import markup
 from diptych.studio.workspace import Workspace
 
+Control = gr.Textbox | gr.Slider
 Updates = dict[Any, Any]
 """New values, by component."""
 
@@ -96,7 +97,7 @@ class Tab[S: State](ABC):
             self.drawing(replace(self.start(), saved_at=workspace.saved_at))
 
     @abstractmethod
-    def lay_out(self) -> list[Any]:
+    def lay_out(self) -> list[Control]:
         """Make the components, and return the boxes and sliders whose values `read` takes."""
 
     @abstractmethod
@@ -186,7 +187,7 @@ class Tab[S: State](ABC):
         return self.show(state, drawing) | failure | notes
 
 
-def _shown(control: Any, value: Any) -> Any:
+def _shown(control: Control, value: Any) -> float | str:
     """A slider's box may be empty or out of range. It counts as what it becomes once it is left."""
     if isinstance(control, gr.Slider):
         return float(min(max(value or 0, control.minimum), control.maximum))

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -72,6 +73,10 @@ class Workspace:
         if not path.exists():
             write_bytes(path, png)
         return path
+
+    def files[K: str](self, state: object, slots: Iterable[K]) -> dict[K, Path]:
+        """A file for each picture that `state` holds in the fields named `slots`."""
+        return {slot: self.file(png, slot) for slot in slots if (png := getattr(state, slot))}
 
     def square(self, file: str | Path) -> bytes:
         """A PNG of an upload or a result, as the model sees it."""

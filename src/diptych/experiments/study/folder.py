@@ -82,5 +82,5 @@ class StudyFolder:
         return self.path / "scores" / f"{self.run(experiment, seed).name}.json"
 
 
-def _described(scale: Scale) -> Any:
+def _described(scale: Scale) -> dict[str, Any]:
     return json.loads(json.dumps(dataclasses.asdict(scale) | {"caveat": None}))

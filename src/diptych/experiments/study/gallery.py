@@ -38,7 +38,7 @@ class Gallery:
         names = ("hdgan", "fix-z", "remove-z", "paper", "fast")
         self._compare("fig-08", "Fig 8. Two samples each, with and without z.", 2, *names)
 
-    def the_rest(self) -> None:
+    def comparisons(self) -> None:
         """Figs 10 to 18, and the maps."""
         self.report.section("Cycle losses, and the part of each code", "Each row is one caption.")
         self._compare(

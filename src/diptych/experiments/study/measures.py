@@ -1,5 +1,6 @@
 """What the study measures of a model."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -22,7 +23,7 @@ from diptych.networks.text import distinct_texts
 _MOST_PICTURES, _CAPTIONS = 1_000, 32
 
 
-def detail(pictures: Any) -> float:
+def detail(pictures: Sequence[Image.Image] | np.ndarray) -> float:
     """The mean over (N, H, W, 3) pictures of their Laplacian's root mean square, in levels."""
     pixels = np.array(pictures, np.float32)
     laplacian = sum(ndimage.correlate1d(pixels, [1, -2, 1], axis) for axis in (1, 2))
@@ -71,8 +72,8 @@ class Measurer:
         some, seeds = distinct_texts(texts)[:_CAPTIONS], range(len(texts))
         by_style = within_captions(model, some, fix="content")
         by_content = within_captions(model, some, fix="style")
-        asked = Codes(model.sample_styles(seeds), model.encode_text(texts, seeds))
-        drawn = model.decode(*asked)
+        targets = Codes(model.sample_styles(seeds), model.encode_text(texts, seeds))
+        drawn = model.decode(*targets)
         found: dict[str, float | None] = {
             "varied_by_z": by_style,
             "varied_by_c": by_content,
@@ -80,7 +81,7 @@ class Measurer:
             "detail": detail(drawn) / self._real_detail,
         }
         if not model.lacks("style"):
-            found["z_recovered"] = probes.recovery(model, asked, drawn)["style"]
+            found["z_recovered"] = probes.recovery(model, targets, drawn)["style"]
         if not model.lacks(*Codes._fields):
             found["rebuilt_detail"] = detail(model.reconstruct(self.real)) / self._real_detail
         return found

@@ -44,7 +44,7 @@ def write_page(
     gallery = Gallery(report, models, measurer, hide_photos)
     gallery.samples()
     _curves(report, results, points)
-    gallery.the_rest()
+    gallery.comparisons()
 
     shared = ("data", "split", "real_pictures", "samples", "size", "extractor", "diptych")
     found = {
@@ -149,11 +149,11 @@ def _curves(report: Report, results: Results, points: dict[str, list[Point]]) ->
     curves: dict[str, Curve] = {}
     for experiment in (e for e in EXPERIMENTS if e.curve):
         own = points[experiment.name]
-        seen = sorted({point["pictures_seen"] for point in own})
-        means = [pooled([p for p in own if p["pictures_seen"] == count]) for count in seen]
+        counts = sorted({point["pictures_seen"] for point in own})
+        means = [pooled([p for p in own if p["pictures_seen"] == count]) for count in counts]
         curves[experiment.title] = [
             (count, mean[score].value, mean["fid"].value)
-            for count, mean in zip(seen, means, strict=True)
+            for count, mean in zip(counts, means, strict=True)
         ]
     report.section("Training curves", "Each point is the mean over the seeds.")
     report.figure(score_curves(curves, score), "Fig 9. IS (solid) and FID (dashed).", "fig-09")

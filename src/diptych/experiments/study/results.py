@@ -19,7 +19,7 @@ def pooled(points: Sequence[Point]) -> dict[str, Estimate]:
         values = [point["scores"][name] for point in points]
         if None not in values:
             sampling = np.mean([point["errors"].get(name, 0.0) for point in points])
-            between = mean_of(np.array(values)).error if len(values) > 1 else 0.0
+            between = mean_of(values).error if len(values) > 1 else 0.0
             found[name] = Estimate(float(np.mean(values)), float(np.hypot(sampling, between)))
     return found
 
