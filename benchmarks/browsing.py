@@ -38,7 +38,7 @@ def studio(*arguments, port=None, errors=None, **variables):
 
 
 class Visit:
-    """One page of a browser. `hosts` has all that it asked for anything."""
+    """One page of a browser. `hosts` has every host that it sent a request to."""
 
     def __init__(self, context, address):
         self.page, self.hosts = context.new_page(), set()

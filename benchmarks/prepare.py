@@ -9,25 +9,28 @@ fresh process, with a cache of its own. Linux and macOS only.
 
 import argparse
 import io
-import multiprocessing
-import os
-import resource
 import sys
 import tarfile
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
+from timing import measure
 
-from diptych.data import garden, open_dataset, prepare
+from diptych.data import garden
 
 DISTINCT = 100
 PER_SHARD = 10_000
+PREPARE = """
+import sys, time
+from diptych.data import open_dataset, prepare
+start, cpu = time.perf_counter(), time.process_time()
+count = len(prepare(open_dataset(sys.argv[1]), 64).examples)
+print(f"{count:,} pictures in {time.perf_counter() - start:.1f} s", end=" ")
+print(f"(CPU {time.process_time() - cpu:.1f} s)")
+"""
 
 
 def samples(count: int) -> Iterator[tuple[str, bytes, str]]:
@@ -65,35 +68,20 @@ def write_set(folder: Path, layout: str, count: int) -> None:
             pq.write_table(pa.Table.from_pylist(rows), folder / f"{number:05d}.parquet")
 
 
-def measure(data: str) -> tuple[int, str, float]:
-    """Pictures, seconds on the clock and of CPU time, and the process's peak memory in MB."""
-    start, cpu = time.perf_counter(), time.process_time()
-    count = len(prepare(open_dataset(data), 64).examples)
-    seconds = f"{time.perf_counter() - start:.1f} s (CPU {time.process_time() - cpu:.1f} s)"
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return count, seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-
-
-def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", help="a data set to measure in place of written ones")
+    parser.add_argument("--data", help="a data set's folder, in place of written ones")
     parser.add_argument("--layout", choices=["sidecar", "tar", "parquet"], default="sidecar")
     parser.add_argument("--pictures", type=int, nargs="+", default=[8_000, 80_000])
     arguments = parser.parse_args()
     for wanted in [None] if arguments.data else arguments.pictures:
         with tempfile.TemporaryDirectory() as folder:
-            os.environ["DIPTYCH_CACHE"] = str(Path(folder, "cache"))
-            data = arguments.data or str(Path(folder, "set"))
+            data = Path(arguments.data or Path(folder, "set")).resolve()
             if wanted:
-                in_fresh_process(write_set, Path(data), arguments.layout, wanted)
-            count, cold, peak = in_fresh_process(measure, data)
-            _, warm, _ = in_fresh_process(measure, data)
-        print(f"{count:,} pictures: cold {cold}, warm {warm}, peak {peak:.0f} MB")
+                write_set(data, arguments.layout, wanted)
+            for cache in ("cold", "warm"):
+                taken = measure([sys.executable, "-c", PREPARE, data], Path(folder))
+                print(f"{cache}: {taken.out}, peak {1000 * taken.gigabytes:.0f} MB")
 
 
 if __name__ == "__main__":

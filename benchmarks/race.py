@@ -5,11 +5,10 @@ The two recipes are timed as commands. The diffusion model is timed over its ste
 
 import json
 import shutil
-import time
 
 import numpy as np
 from matplotlib.figure import Figure
-from peer import Peer
+from peer import BATCH, Peer
 from timing import DIPTYCH, measure
 
 import diptych
@@ -55,27 +54,21 @@ class Race:
                 [*DIPTYCH, "train", *arguments, *options, "--device=cpu", "--json"], home
             )
             model, seeds = diptych.load(home / "run", device="cpu"), range(len(self.captions))
-            start = time.perf_counter()
             drawn = model.decode(
                 model.sample_styles(seeds), model.encode_text(self.captions, seeds)
             )
-            seen, drawing = json.loads(trained.out)["pictures_seen"], time.perf_counter() - start
             seconds += trained.seconds
-            yield self.point(name, mark, seconds, seen, drawn, drawing)
+            yield self.point(name, mark, seconds, json.loads(trained.out)["pictures_seen"], drawn)
 
     def diffusion(self):
-        """One run, whose averaged weights are scored on the way."""
+        """One run, whose EMA is scored on the way."""
         peer = Peer(self.data, self.peer_marks[-1])
         for mark in self.peer_marks:
             peer.train(until=mark)
-            start = time.perf_counter()
             drawn = peer.draw(self.captions)
-            seen = peer.steps * peer.tuning.batch
-            yield self.point(
-                "diffusion", mark, peer.seconds, seen, drawn, time.perf_counter() - start
-            )
+            yield self.point("diffusion", mark, peer.seconds, peer.steps * BATCH, drawn)
 
-    def point(self, name, mark, training_seconds, seen, drawn, drawing_seconds):
+    def point(self, name, mark, seconds, pictures_seen, drawn):
         pictures = self.folder / "samples" / f"{name}-{mark:g}"
         for number, picture in enumerate(drawn):
             save_png(picture, pictures / f"{number:05d}.png", durable=False)
@@ -84,11 +77,10 @@ class Race:
         )
         point = {
             "mark": mark,
-            "minutes": training_seconds / 60,
-            "pictures_seen": seen,
+            "minutes": seconds / 60,
+            "pictures_seen": pictures_seen,
             "kid": 1000 * scores["kid"],
             "error": 1000 * scores.errors["kid"],
-            "draws_per_second": len(drawn) / drawing_seconds,
         }
         print(name, ", ".join(f"{key} {value:,.1f}" for key, value in point.items()), flush=True)
         return point

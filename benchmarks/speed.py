@@ -115,15 +115,8 @@ def time_everything(oxford, folder):
     # The rate of drawing does not depend on the weights, so one step gives models that will do.
     # `fast` has the width that a run of ten minutes takes, and `hdgan` its full size.
     for recipe, setting in {"fast": "networks.width=128", "hdgan": "train.batch=2"}.items():
-        arguments = [
-            "set-100",
-            f"--out={recipe}",
-            f"--recipe={recipe}",
-            "--steps=1",
-            "--set",
-            setting,
-        ]
-        measure([*DIPTYCH, "train", *arguments], folder)
+        arguments = ["set-100", f"--out={recipe}", f"--recipe={recipe}", f"--set={setting}"]
+        measure([*DIPTYCH, "train", *arguments, "--steps=1"], folder)
         count = 1000 if recipe == "fast" else 96
         for what, text in {"prompts": f"prompts[:{count}]", "seeds": f"'red', n={count}"}.items():
             name = f"{recipe} at 64 px, {count:,} {what}"
