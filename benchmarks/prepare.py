@@ -70,15 +70,16 @@ def write_set(folder: Path, layout: str, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", help="a data set's folder, in place of written ones")
+    parser.add_argument("--data", help="a data set to measure in place of written ones")
     parser.add_argument("--layout", choices=["sidecar", "tar", "parquet"], default="sidecar")
     parser.add_argument("--pictures", type=int, nargs="+", default=[8_000, 80_000])
     arguments = parser.parse_args()
     for wanted in [None] if arguments.data else arguments.pictures:
         with tempfile.TemporaryDirectory() as folder:
-            data = Path(arguments.data or Path(folder, "set")).resolve()
+            data = Path(arguments.data or Path(folder, "set"))
             if wanted:
                 write_set(data, arguments.layout, wanted)
+            data = data.resolve() if data.exists() else data  # or the name of a built-in set
             for cache in ("cold", "warm"):
                 taken = measure([sys.executable, "-c", PREPARE, data], Path(folder))
                 print(f"{cache}: {taken.out}, peak {1000 * taken.gigabytes:.0f} MB")

@@ -46,7 +46,7 @@ def commands(run, folder, photos):
         ("generate", "holiday.gif"),
     ],
 )
-def test_only_force_replaces_a_strangers_file(cli, commands, command, name, tmp_path):
+def test_only_force_replaces_a_foreign_file(cli, commands, command, name, tmp_path):
     out = tmp_path / name
     Image.new("RGB", (300, 200), "blue").save(out)
     before = contents(tmp_path)

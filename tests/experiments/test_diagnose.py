@@ -55,9 +55,9 @@ def test_the_command_with_one_caption_for_all(cli, run, tmp_path):
 
 def test_a_reader_finds_a_leak_only_where_there_is_one():
     random = np.random.default_rng(0)
-    said, noise = random.standard_normal((300, 4)), random.standard_normal((300, 40))
-    assert probes.readable_share(noise, said) < 0.05
-    assert probes.readable_share(np.hstack([noise, said[:, :2]]), said) == pytest.approx(
+    contents, noise = random.standard_normal((300, 4)), random.standard_normal((300, 40))
+    assert probes.readable_share(noise, contents) < 0.05
+    assert probes.readable_share(np.hstack([noise, contents[:, :2]]), contents) == pytest.approx(
         0.5, abs=0.15
     )
 

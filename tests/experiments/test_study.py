@@ -124,7 +124,7 @@ def test_hidden_photos_are_in_no_preview_not_even_an_earlier_commands(study):
     assert all(preview.height < 7 * 128 for preview in previews)  # six rows, and none above them
 
 
-def test_another_study_or_a_strangers_folder_is_left_alone(study, folder):
+def test_another_study_or_a_foreign_folder_is_left_alone(study, folder):
     before = contents(study[0])
     with pytest.raises(RunError, match="another scale"):
         diptych.reproduce("garden", study[0], scale="laptop")

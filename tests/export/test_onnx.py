@@ -98,7 +98,7 @@ def test_a_model_of_the_paper_replaces_an_earlier_export(exported, folder, cli, 
     np.testing.assert_allclose(*sampled(out, model, PROMPTS), atol=2)
 
 
-def test_a_strangers_files_are_not_replaced(cli, tmp_path):
+def test_foreign_files_are_not_replaced(cli, tmp_path):
     (tmp_path / "tokenizer.json").write_text("mine")
     status, _, error = cli("export", "--onnx", tmp_path)
     assert status == 2

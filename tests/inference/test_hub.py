@@ -28,7 +28,7 @@ def server(run):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            served.asked.append(self.path)
+            served.requests.append(self.path)
             repo, _, rest = self.path[1:].partition("/resolve/")
             revision, _, name = rest.partition("/")
             folder, revisions = repos.get(repo, (None, ()))
@@ -50,7 +50,7 @@ def server(run):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
-        served.asked, served.address = [], f"http://127.0.0.1:{served.server_port}"
+        served.requests, served.address = [], f"http://127.0.0.1:{served.server_port}"
         threading.Thread(target=served.serve_forever, args=[0.01], daemon=True).start()
         yield served
         served.shutdown()
@@ -71,11 +71,11 @@ def test_a_repo_is_downloaded_once_with_the_frozen_models_at_their_pins(server, 
     env |= {"HF_HOME": str(tmp_path / "home"), "HF_HUB_CACHE": str(tmp_path / "hub")}
     env.pop("HF_TOKEN", None)
     for name in ("someone/tiny", "hf://someone/tiny"):
-        server.asked.clear()
+        server.requests.clear()
         words = ["generate", "red", "--model", name, "--device=cpu", "--out", "drawn"]
         status, _, err = finish(*words, env=env, cwd=tmp_path)
         assert status == 0, err
-        assert bool(server.asked) == (name == "someone/tiny")
+        assert bool(server.requests) == (name == "someone/tiny")
     drawn = list(map(Image.open, (tmp_path / "drawn").iterdir()))
     assert same(drawn, model.generate("red") * 2)
 
@@ -109,7 +109,7 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(here, server, run, typed, words)
     shutil.copytree(run / "model", "clients/secret")
     with pytest.raises(ModelError, match=words):
         diptych.load(typed)
-    assert server.asked == []
+    assert server.requests == []
 
 
 def test_every_frozen_model_is_pinned():

@@ -1,5 +1,5 @@
-"""A reader of known factors that shares nothing with the model: a small network that learns from
-the real pictures' pixels and true factors alone."""
+"""A classifier of known factors that shares nothing with the model: a small network that learns
+from the real pictures' pixels and true factors alone."""
 
 import numpy as np
 import torch

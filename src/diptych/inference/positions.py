@@ -24,12 +24,12 @@ class Place(NamedTuple):
 Places = str | Sequence[float] | Sequence[str | Sequence[float]]
 
 
-def read_places(given: Any) -> list[Place]:
+def read_places(given: Places | None) -> list[Place]:
     """One place or a list, each as three numbers or as `X,Y,SIZE`."""
     if given is None or (isinstance(given, Sequence) and not isinstance(given, str) and not given):
         return []
     several = not isinstance(given, str) and hasattr(given, "__len__")
-    listed = given if several and hasattr(given[0], "__len__") else [given]
+    listed: Sequence[object] = given if several and hasattr(given[0], "__len__") else [given]
     if len(listed) > limits.PLACES:
         raise UsageError(f"That is {len(listed):,} places, and the limit is {limits.PLACES}.")
     return list(map(_read, listed))

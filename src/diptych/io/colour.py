@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 _MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
-"""By the colour space in a profile's header."""
+"""Pillow's mode for each colour space in a profile's header."""
 
 _HEIF_P3 = 12  # among the colour primaries of ITU-T H.273
 _P3_PRIMARIES = {
@@ -34,7 +34,7 @@ def to_srgb(image: Image.Image) -> Image.Image:
 
 @cache
 def display_p3() -> bytes:
-    """Its ICC profile: that of sRGB, with other primaries. A HEIC file may only name it."""
+    """The ICC profile of Display P3: sRGB with other primaries. A HEIC file may only name it."""
     profile = bytearray(_srgb().tobytes())
     for tag, primary in _P3_PRIMARIES.items():
         (start,) = struct.unpack_from(">I", profile, profile.index(tag, 128) + 4)

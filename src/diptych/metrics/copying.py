@@ -13,7 +13,7 @@ CONTROL_SHARE = 0.05
 
 class Copying(NamedTuple):
     share: Estimate
-    """Of samples nearer to a training picture than all but 5% of the held-out pictures are."""
+    """The share of samples nearer to a training picture than 95% of the held-out pictures."""
 
     distance: Estimate
     """The mean distance from a sample to its nearest training picture."""

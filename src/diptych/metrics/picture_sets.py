@@ -38,7 +38,7 @@ class PictureSet(ABC):
             yield self.pixels(slice(start, start + size))
 
     def features(self, extractor: Extractor, mirrored: bool = False) -> Features:
-        """Worked out on the first call only."""
+        """The pictures' features, which are computed on the first call only."""
         path = self._file(digest(extractor.protocol, mirrored))
         batches = self.batches(extractor.batch, type(extractor).__name__)
         rows = (extractor(np.flip(b, 2).copy() if mirrored else b) for b in batches)

@@ -15,7 +15,7 @@ class Variation:
 
     style: float
     content: float | None
-    """As the caption changes. None if there is only one caption."""
+    """The deviation as the caption changes. None if there is only one caption."""
 
     both: float
 

@@ -91,5 +91,5 @@ class BlendTab(Tab[Blend]):
         return Blend(source, target)
 
 
-def _taking(end: str, blend: Blend, picture: Any) -> Blend:
-    return replace(blend, **{end: picture})
+def _taking(end: str, blend: Blend, picture: bytes | None) -> Blend:
+    return replace(blend, source=picture) if end == "source" else replace(blend, target=picture)

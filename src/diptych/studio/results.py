@@ -28,7 +28,7 @@ class Request(State):
     variety: float = 1.0
     places: tuple[Place, ...] = ()
     size: float = 0.4
-    """Of the next place."""
+    """The size of the next place."""
 
     def single(self) -> Request:
         """The request for the chosen picture alone."""

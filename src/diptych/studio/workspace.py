@@ -49,7 +49,7 @@ class Workspace:
 
     @property
     def model(self) -> Model:
-        """Of a run that is still training, the latest."""
+        """The model. For a run that is still training, it is the latest one."""
         if saved_at := self.saved_at:
             return self._load(saved_at)
         if self.run and self.run.manifest.exists():

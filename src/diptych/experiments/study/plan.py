@@ -72,7 +72,7 @@ class Scale:
     """Earlier points, for Fig 9."""
 
     steps: int | None = None
-    """Of each run. None is the paper's epochs."""
+    """The steps of each run. None is the paper's epochs."""
 
     stages: int | None = None
     """A run has this many equal stages, each at half the last one's rate. None is the paper's."""
@@ -81,7 +81,7 @@ class Scale:
     """What differs from the paper's recipes."""
 
     most_pictures: int | None = None
-    """In each split."""
+    """The most pictures that are taken from each split."""
 
 
 SCALES = (
