@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,12 +14,12 @@ from diptych.runtime.errors import UsageError
 Seeds = int | Sequence[int]
 
 
-def listed[T](given: T | Sequence[T] | None) -> list[T]:
+def listed(given: Any) -> list[Any]:
     """Prompts or pictures as a list, whether there is one, several or None."""
     if given is None:
         return []
     single = isinstance(given, str | os.PathLike | Image.Image) or getattr(given, "ndim", 0) == 1
-    return [cast(T, given)] if single else list(cast(Sequence[T], given))
+    return [given] if single else list(given)
 
 
 def check_whole(name: str, value: object, least: int) -> None:

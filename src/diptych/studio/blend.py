@@ -41,7 +41,7 @@ class BlendTab(Tab[Blend]):
             self.stale.render()
             self.command, self.gif_command = command_box("the blend"), command_box("the GIF")
             self.files = downloads()
-        return sliders
+        return list(sliders)
 
     def start(self) -> Blend:
         return self._example
