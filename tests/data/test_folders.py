@@ -299,7 +299,7 @@ def test_a_set_with_only_a_test_folder_can_be_trained_on(tmp_path):
 
 def test_options_cost_no_heavy_import_and_reading_costs_no_torch(tmp_path):
     script = (
-        "import sys, diptych.config.data; assert not {'numpy', 'tqdm'} & set(sys.modules);"
+        "import sys, diptych.data; assert not {'numpy', 'tqdm'} & set(sys.modules);"
         "diptych.data.inspect(sys.argv[1]); print({'torch', 'pyarrow', 'scipy'} & set(sys.modules))"
     )
     printed = subprocess.check_output(

@@ -6,7 +6,7 @@ import pytest
 from data.makers import parquet, png, tar, write
 
 from diptych.data import open_dataset
-from diptych.data.splits import with_held_out
+from diptych.data.splits import KEYWORDS, split_in, split_named, with_held_out
 
 HELD_OUT = [
     *("evaluation", "test_images", "partial-test", "seg_test", "My Test Set", "2017val"),
@@ -62,6 +62,9 @@ def test_a_split_word_among_others_holds_pictures_out(tmp_path, layout):
     [
         (["images"], ["evaluation"]),
         (["main"], ["hard-test"]),
+        (["cats", "dogs", "birds"], ["cats_test"]),
+        (["cats", "dogs"], ["holdout-test"]),
+        (["car", "bus", "bullet_train"], ["test tube"]),
         (["cats", "dogs", "birds"], ["test_images", "partial-test"]),
         (["train", "contest", "latest", "device", "train_val"], ["test"]),
         (["test_data/train_images"], ["test_data/test_images"]),
@@ -78,7 +81,6 @@ def test_folders_of_captioned_pictures(tmp_path, packed, trained, held_out):
     assert [split for _, split in found] == ["train"] * len(trained) + ["test"] * len(held_out)
 
 
-@pytest.mark.parametrize("captioned", [False, True])
 @pytest.mark.parametrize(
     "classes",
     [
@@ -88,11 +90,10 @@ def test_folders_of_captioned_pictures(tmp_path, packed, trained, held_out):
         ["bullet_train", "steam_train"],
     ],
 )
-def test_classes_with_a_split_word_remain_classes(tmp_path, classes, captioned):
+def test_classes_with_a_split_word_remain_classes(tmp_path, classes):
     files = {f"{name}/{i}.png": b"" for name in classes for i in range(10)}
-    files |= {f"{name}.txt": "words" for name in files if captioned}
     examples = open_dataset(write(tmp_path, files)).examples
-    assert {e.label for e in examples} == ({None} if captioned else set(classes))
+    assert {e.label for e in examples} == set(classes)
     by_hash = with_held_out([type(e)(e.name, e.source) for e in examples])
     assert [e.split for e in examples] == [e.split for e in by_hash]
 
@@ -116,3 +117,13 @@ def test_a_folder_of_test_pictures_is_no_class(tmp_path):
     names = ["train/cat/a.png", "train/dog/a.png", "test_images/a.png"]
     dataset = open_dataset(write(tmp_path, dict.fromkeys(names, b"")))
     assert [entry.path for entry in dataset.skipped] == ["test_images/a.png"]
+
+
+@pytest.mark.parametrize("word", KEYWORDS)
+def test_every_keyword_is_also_a_bare_name(word):
+    assert (
+        split_named(word)
+        == split_named(f"{word.title()}_2")
+        == split_in(f"my-{word}")
+        == KEYWORDS[word]
+    )

@@ -190,9 +190,7 @@ def test_a_huge_cell_costs_only_its_picture(tmp_path, delimiter, order):
     assert "5,000 characters" in reasons(dataset)["0.png"]
 
 
-@pytest.mark.parametrize(
-    "wrong", ["old/{}.png", "{}.jpg", "C:\\old\\{}.png", "https://example.org/{}.png", "typo{}.png"]
-)
+@pytest.mark.parametrize("wrong", ["old/{}.png", "{}.jpg", "typo{}.png"])
 def test_a_wrong_path_is_one_fault(tmp_path, wrong):
     paths = ["0.png", "1.png", "2.png", wrong.format(3), wrong.format(4)]
     table = "image,text\n" + "".join(f"{path},x\n" for path in paths)
@@ -203,6 +201,15 @@ def test_a_wrong_path_is_one_fault(tmp_path, wrong):
         assert list(reasons(dataset)) == ["3.png", "4.png"]
         assert paths[3] in reasons(dataset)["3.png"]
     assert len(open_dataset(tmp_path, need_captions=False).examples) == 5
+
+
+@pytest.mark.parametrize("cell", ["", "https://example.org/x.png", "C:\\old\\x.png"])
+def test_a_row_that_means_no_picture_of_the_set_excuses_no_uncaptioned_one(tmp_path, cell):
+    table = f"image,text\n0.png,x\n1.png,x\n{cell},x"
+    write(tmp_path, {f"{i}.png": b"" for i in range(3)} | {"metadata.csv": table})
+    dataset = open_dataset(tmp_path)
+    assert [entry.expected for entry in dataset.skipped] == [False, False]
+    assert "add a row" in reasons(dataset)["2.png"]
 
 
 def test_a_stray_text_file_does_not_hide_the_table(tmp_path):

@@ -3,9 +3,9 @@
 import hashlib
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,43 +13,31 @@ from diptych.data.dataset import Example, Split
 
 HELD_OUT_SHARE = 0.05
 
-Home = tuple[str, ...]
-"""The folders above a picture, less those whose names say nothing."""
+FolderPath = tuple[str, ...]
+"""The folders above a picture, without generic ones such as `images`."""
 
-_SPLIT_NAME = re.compile(
-    r"(?:(?P<train>train(?:ing)?)|test(?:ing)?|val(?:id(?:ation)?)?|dev|eval)[-_]?(?:\d.*)?",
-    re.IGNORECASE,
-)
-_KEYWORDS: dict[str, Split] = {
-    "train": "train",
-    "training": "train",
-    "validation": "test",
-    "valid": "test",
-    "val": "test",
-    "dev": "test",
-    "test": "test",
-    "testing": "test",
-    "eval": "test",
-    "evaluation": "test",
+KEYWORDS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "test"),
 }
-_WORD = re.compile(r"[^-._ 0-9]+")
-"""The keywords, and what parts them from other words, are those of Hugging Face's `datasets`."""
+WORD = re.compile(r"[^-._ 0-9]+")
+"""The keywords, and the characters that end a word, are those of Hugging Face's `datasets`."""
 
-_CONTAINERS = {"data", "image", "images", "img", "imgs", "jpg", "photos", "pictures", "png"}
-_NO_SUBJECT = _CONTAINERS | {"captions", "dataset", "full", "partial", "set", "split", "v"}
+GENERIC_FOLDERS = {"data", "image", "images", "img", "imgs", "jpg", "photos", "pictures", "png"}
+
+_BARE_NAME = re.compile(r"([a-z]+)[-_]?(?:\d.*)?")
 
 
 def split_named(word: str) -> Split | None:
-    """The split whose bare name this is, as with `train`, `val2014` or `test_1`."""
-    match = _SPLIT_NAME.fullmatch(word)
-    if match is None:
-        return None
-    return "train" if match["train"] else "test"
+    """The split whose bare name this is: a keyword and at most a number, as in `val2014`."""
+    match = _BARE_NAME.fullmatch(word.lower())
+    return KEYWORDS.get(match[1]) if match else None
 
 
 def split_in(text: str) -> Split | None:
-    """The split that `val` or `partial-test` speaks of. `contest` and `train_val` give None."""
-    found = {_KEYWORDS[word] for word in _WORD.findall(text.lower()) if word in _KEYWORDS}
+    """The split that a word of `partial-test` names. `contest` and `train_val` give None."""
+    found = {KEYWORDS[word] for word in WORD.findall(text.lower()) if word in KEYWORDS}
     return split_named(text) or (found.pop() if len(found) == 1 else None)
 
 
@@ -68,85 +56,46 @@ def _first_named(words: Iterable[str]) -> Split | None:
     return next(filter(None, map(split_named, words)), None)
 
 
-def subject(folder: str) -> str:
-    """What a name says beside a split: "cats" for `cats_test`, and nothing for `test_images`."""
-    words = _WORD.findall(folder.lower())
-    return " ".join(word for word in words if word not in _KEYWORDS and word not in _NO_SUBJECT)
+def folder_path(name: str) -> FolderPath:
+    """The folders above the file of this name."""
+    return tuple(part for part in name.split("/")[:-1] if part.lower() not in GENERIC_FOLDERS)
 
 
-def home_of(name: str) -> Home:
-    """The home of the file of this name."""
-    return tuple(folder for folder in name.split("/")[:-1] if folder.lower() not in _CONTAINERS)
+def shared_depth(paths: Iterable[FolderPath]) -> int:
+    """How many folders all the paths start with. Such a folder sets no picture apart."""
+    levels = zip(*paths, strict=False)
+    return len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
 
 
 class FolderSplits:
-    """Tells the folders that are splits, as `seg_test`, from classes, as `test tube`.
+    """The splits that folders give their files, where the folders' names are not the captions."""
 
-    `captioned` says that the pictures do not depend on their folders for a caption.
-    """
-
-    def __init__(self, names: Iterable[str], *, captioned: bool = True) -> None:
-        self.homes = set(map(home_of, {name[: name.rfind("/") + 1] for name in names}))
-        self.children: dict[Home, set[str]] = defaultdict(set)
-        for home in self.homes:
-            for depth, folder in enumerate(home):
-                self.children[home[:depth]].add(folder)
-        common: Home = ()  # a folder that holds everything sets nothing apart
-        while common not in self.homes and len(self.children.get(common, ())) == 1:
-            common += tuple(self.children[common])
-        self.worded = {
-            (*parent, folder): split
-            for parent, folders in self.children.items()
-            if len(parent) >= len(common)
-            for folder, split in self._among(parent, folders, captioned)
-        }
-        """The splits that have more than a bare name."""
-        self._known: dict[str, Split | None] = {}
+    def __init__(self, names: Iterable[str]) -> None:
+        folders = {name[: name.rfind("/") + 1] for name in names}
+        self._shared = shared_depth(map(folder_path, folders))
+        self._cache: dict[str, Split | None] = {}
 
     def of(self, name: str) -> Split | None:
-        """The split that the folders above a file give it. A bare name comes first."""
+        """The split of the outermost bare name above a file, or else of the innermost keyword."""
         folder = name[: name.rfind("/") + 1]
-        if folder not in self._known:
-            self._known[folder] = split_of(folder) or self.worded_split(home_of(folder))
-        return self._known[folder]
-
-    def worded_split(self, home: Home) -> Split | None:
-        """The split of the innermost folder that is in `worded`."""
-        above = (home[:depth] for depth in range(len(home), 0, -1))
-        return next(filter(None, map(self.worded.get, above)), None)
-
-    def _among(
-        self, parent: Home, folders: Collection[str], captioned: bool
-    ) -> Iterator[tuple[str, Split]]:
-        spoken = {folder: split for folder in folders if (split := split_in(folder))}
-        pairs = {(subject(folder), split) for folder, split in spoken.items()}
-        sure = {
-            folder
-            for folder in spoken
-            if split_named(folder)
-            or not subject(folder)
-            or {(subject(folder), "train"), (subject(folder), "test")} <= pairs
-        }
-        others = sum(folder not in sure and spoken.get(folder) != "test" for folder in folders)
-        no_classes = len(sure) > others or (captioned and len(folders) <= 2)
-        for folder, split in spoken.items():
-            doubtful = (*parent, folder) in self.homes and not (split == "test" and no_classes)
-            if not split_named(folder) and (folder in sure or not doubtful):
-                yield folder, split
+        if folder not in self._cache:
+            splits = map(split_in, reversed(folder_path(folder)[self._shared :]))
+            self._cache[folder] = split_of(folder) or next(filter(None, splits), None)
+        return self._cache[folder]
 
 
 def with_held_out(examples: Sequence[Example]) -> list[Example]:
     """Keep a set's own split; where it has none, hold out a share chosen by name alone.
 
     Neither part is left empty, given two pictures. That is the one case in which a new picture
-    can move another: the stand-in of a tiny set returns to training once a name falls in the share.
+    can move another: the picture held out of a tiny set returns once a name falls in the share.
     """
     if len({example.split for example in examples}) != 1:
         return list(examples)
-    lots = [name_hash(example.name) for example in examples]
-    bar = max(HELD_OUT_SHARE, min(lots))
-    last = max(lots)
-    splits: list[Split] = ["test" if drawn <= bar and drawn < last else "train" for drawn in lots]
+    hashes = [name_hash(example.name) for example in examples]
+    threshold = max(HELD_OUT_SHARE, min(hashes))
+    last = max(hashes)
+    splits: list[Split] = ["test" if h <= threshold and h < last else "train" for h in hashes]
     return [
         example if example.split == split else replace(example, split=split)
         for example, split in zip(examples, splits, strict=True)

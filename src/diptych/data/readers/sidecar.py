@@ -11,7 +11,7 @@ from diptych.data.readers import folders, unmatched
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned, first_captions
 from diptych.data.readers.records import rejoined
 from diptych.data.sources import FileSource
-from diptych.data.splits import FolderSplits, home_of
+from diptych.data.splits import FolderSplits, folder_path
 from diptych.data.tree import Tree, stem
 from diptych.io.images import is_picture
 from diptych.runtime.progress import say
@@ -56,7 +56,7 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
                 yield replace(example, captions=captions)
             except CaptionError as error:
                 yield Uncaptioned(example, str(error))
-        elif label := kohya.get(home_of(name)):
+        elif label := kohya.get(folder_path(name)):
             by_folder.append(label)
             yield replace(example, captions=folders.class_captions(label))
         else:

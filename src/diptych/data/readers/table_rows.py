@@ -21,6 +21,8 @@ from diptych.data.splits import FolderSplits, split_in, split_in_file_name
 from diptych.data.tree import Tree, stem
 from diptych.runtime.errors import DataError
 
+_CHECK_PATH = "there is no such file; check the path"
+_GIVE_PATH = "give its whole path"
 _LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.links=anywhere"
 
 
@@ -52,7 +54,7 @@ def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]
     """Add the pictures that no row names. One that a wrong path may mean is not a second fault."""
     lost = defaultdict(list)
     for entry in entries.values():
-        if isinstance(entry, Skipped) and entry.path not in tree:
+        if isinstance(entry, Skipped) and entry.path not in tree and _is_wrong_path(entry):
             lost[_base(entry.path)].append(entry)
     unmatched = []
     for example in unlisted:
@@ -68,6 +70,11 @@ def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]
         entries[example.name] = Uncaptioned(example, reason, expected=True)
     for example in unmatched[misspelled:]:
         entries[example.name] = Uncaptioned(example, "no caption; add a row for it to the table")
+
+
+def _is_wrong_path(row: Skipped) -> bool:
+    """Whether a row may mean a picture of the set. A blank cell or a web address does not."""
+    return row.reason.endswith((_CHECK_PATH, _GIVE_PATH))
 
 
 def _base(path: str) -> str:
@@ -151,9 +158,9 @@ class _TableReading:
             return Skipped(written, OUTSIDE)
         found = self.finder.at(name) if beside else self._find(self.tree.locate(written) or name)
         if not found:
-            return Skipped(name, f"named in {self.name}, but there is no such file; check the path")
+            return Skipped(name, f"named in {self.name}, but {_CHECK_PATH}")
         if len(found) > 1:
-            return Skipped(name, f"could be {' or '.join(found[:2])}; give its whole path")
+            return Skipped(name, f"could be {' or '.join(found[:2])}; {_GIVE_PATH}")
         name, path = found[0], self.tree[found[0]]
         if self.tree.is_linked(name) and not self._may_follow(path):
             return Skipped(name, _LINKED_OUTSIDE)
