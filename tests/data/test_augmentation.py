@@ -16,7 +16,7 @@ def batches_of(data, settings):
     return Batches(data, data.rows("train"), config, torch.device("cpu"))
 
 
-def test_scarcity_falls_from_a_hundred_to_two_thousand():
+def test_the_strength_falls_from_a_hundred_to_two_thousand():
     assert [augmentation_strength(count) for count in (1, 100, 2000, 10**6)] == [1, 1, 0, 0]
     assert augmentation_strength(447) == pytest.approx(0.5, abs=1e-3)
 

@@ -46,9 +46,10 @@ def test_arrays_come_back_as_they_were_saved(read, array):
 
 
 @pytest.mark.parametrize("value", [["a/b", "c"], [np.int64(10), np.int64(13)], ARRAY, [ARRAY]])
-def test_a_windows_checkout_reads_the_same(read, value):
+def test_a_windows_checkout_is_refused_with_the_way_out(read, value):
     damaged = pickle.dumps(value, 0).replace(b"\n", b"\r\n")
-    np.testing.assert_array_equal(read(read_pickle, damaged), value)
+    with pytest.raises(DataError, match=r"line ends.*core\.autocrlf=false"):
+        read(read_pickle, damaged)
 
 
 def test_line_ends_in_a_binary_pickle_are_data(read):

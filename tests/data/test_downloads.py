@@ -13,8 +13,8 @@ import pytest
 from data.makers import idx, tar
 
 from diptych.data import download, open_dataset
-from diptych.data.published import downloads
-from diptych.data.published.fetching import Remote
+from diptych.data.downloads import catalogue
+from diptych.data.downloads.fetching import Remote
 from diptych.runtime.errors import DataError, UsageError
 
 CONTENT = random.Random(0).randbytes(300_000)
@@ -58,7 +58,7 @@ def server(monkeypatch):
                 Remote(f"{address}/unused/{n}", digest(c).hexdigest()) for n, c in files.items()
             )
             monkeypatch.setitem(
-                downloads.CATALOGUE, name, downloads.Published(tuple(remotes), captions_id)
+                catalogue.CATALOGUE, name, catalogue.Published(tuple(remotes), captions_id)
             )
 
         server.publish = publish

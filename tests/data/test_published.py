@@ -254,13 +254,17 @@ def test_every_real_picture_decodes(real_data, name, count):
     assert len(prepared(real_data / name).pictures) == count
 
 
-def test_real_stackgan_pickles_sound_and_damaged_agree_with_cubs_split(real_data, tmp_path):
+def test_real_stackgan_pickles_agree_with_cubs_split(real_data, tmp_path):
     plain = {e.name[:-4]: (e.captions, e.split) for e in open_dataset(real_data / "cub").examples}
-    for copy in ("stackgan-good", "stackgan-crlf-damaged"):
-        root = shutil.copytree(real_data / "formats" / copy, tmp_path / copy)
-        with pytest.raises(DataError, match="None of the 11,788 pictures"):
-            open_dataset(root)
-        (root / "cub").symlink_to(real_data / "cub")
-        examples = open_dataset(root).examples
-        assert {e.name: (e.captions, e.split) for e in examples} == plain
-        assert all(int(e.label) == int(e.name[:3]) for e in examples)
+    root = shutil.copytree(real_data / "formats/stackgan-good", tmp_path / "birds")
+    with pytest.raises(DataError, match="None of the 11,788 pictures"):
+        open_dataset(root)
+    (root / "cub").symlink_to(real_data / "cub")
+    examples = open_dataset(root).examples
+    assert {e.name: (e.captions, e.split) for e in examples} == plain
+    assert all(int(e.label) == int(e.name[:3]) for e in examples)
+
+
+def test_real_stackgan_pickles_from_a_windows_checkout_are_refused(real_data):
+    with pytest.raises(DataError, match="line ends"):
+        open_dataset(real_data / "formats/stackgan-crlf-damaged")

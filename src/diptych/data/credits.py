@@ -13,6 +13,9 @@ COCO = (
 )
 MNIST = "MNIST (LeCun, Cortes and Burges), coloured by diptych."
 
+PHOTOGRAPHS = (OXFORD, CUB, COCO)
+"""The sets whose captions are known to suit a mirrored picture as well."""
+
 _NAMES = {
     r"(^|/)jpg/image_\d{5}": OXFORD,
     r"(^|/)\d{3}\.[A-Z]\w+/\w+_\d{4}_\d+": CUB,

@@ -15,7 +15,7 @@ from diptych.runtime.errors import DataError
 Split = Literal["train", "test"]
 
 Text = str | np.ndarray
-"""A sentence, or its ready embedding for a model that was trained on those."""
+"""A sentence, or its precomputed embedding for a model that was trained on those."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Example:
     """What a built-in picture was drawn from."""
 
     embeddings: np.ndarray | None = field(default=None, repr=False, compare=False)
-    """Ready caption embeddings, float32 (captions, 1024), where the data brings them."""
+    """Precomputed caption embeddings, float32 (captions, 1024), where the data brings them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """`garden`: drawn flowers whose every factor is known.
 
 Captions give the petal colour, the centre colour and the petal shape. Place, count, size and
-background go unsaid, so they are what a model's style should carry.
+background are in no caption, so they are what a model's style should carry.
 """
 
 import math
@@ -63,7 +63,7 @@ CENTRE_RADIUS = 0.28
 _LEAVES = Petals(count=3, start=0.1, half_width=0.2)
 _LEAF_REACH = 1.5
 
-_WORDINGS = (
+_CAPTION_TEMPLATES = (
     "a {petal} flower with {shape} petals and a {centre} centre",
     "this flower has {shape} {petal} petals and a {centre} center",
     "{shape} {petal} petals around a {centre} centre",
@@ -96,7 +96,7 @@ class Scene:
     @property
     def captions(self) -> tuple[str, ...]:
         words = {"petal": self.petal, "centre": self.centre, "shape": self.shape}
-        return tuple(w.format(**words).replace("a orange", "an orange") for w in _WORDINGS)
+        return tuple(w.format(**words).replace("a orange", "an orange") for w in _CAPTION_TEMPLATES)
 
     @property
     def factors(self) -> dict[str, Any]:

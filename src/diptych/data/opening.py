@@ -13,7 +13,7 @@ from diptych.data import credits, garden
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
 from diptych.data.formats.text import tidy
 from diptych.data.published import coco, cub, mnist, oxford, reed, stackgan
-from diptych.data.readers import folders, img2dataset, sidecar, tables, webdataset
+from diptych.data.readers import folders, sidecar, tables, webdataset
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import split_in, with_held_out
@@ -32,7 +32,7 @@ READERS = (
     oxford.READER,
     coco.READER,
     webdataset.READER,
-    img2dataset.READER,
+    sidecar.IMG2DATASET,
     sidecar.READER,
     tables.PARQUET,
     tables.ANY_TABLE,
@@ -66,15 +66,15 @@ def open_dataset(
     if data == "garden":
         return garden.dataset()
     path = mnist.local_copy() if data == "mnist-cb" else Path(data).expanduser()
-    tree = _tree_of(data, path)
+    tree = _tree_of(data, path, options)
     reader = next((reader for reader in _candidates(tree) if reader.recognises(tree)), None)
     if reader is None:
         raise _no_pictures(path, tree)
     if need_captions and not tree.chosen:
         _announce_choice(tree, reader)
-    listed = track(reader.read(tree, options), "Listing")
+    listed = track(reader.read(tree), "Listing")
     entries = [_checked(entry) if isinstance(entry, Example) else entry for entry in listed]
-    examples, skipped = _sort_out(entries, need_captions)
+    examples, skipped = _partition(entries, need_captions)
     all_captioned = need_captions or not any(isinstance(entry, Uncaptioned) for entry in entries)
     if not need_captions:
         examples = [
@@ -91,7 +91,7 @@ def open_dataset(
         examples=tuple(with_held_out(examples)),
         skipped=tuple(skipped),
         file=tree.chosen or "",
-        mirror=reader.mirror and bool(credit),
+        mirror=credit in credits.PHOTOGRAPHS,
         credit=credit,
         origin=f"{tree.root.resolve()} {tree.chosen} {options} {all_captioned}",
     )
@@ -120,7 +120,7 @@ def _announce_choice(tree: Tree, reader: Reader) -> None:
         say("Using the captions in the table, not the text files beside the pictures.")
 
 
-def _tree_of(data: str | Path, path: Path) -> Tree:
+def _tree_of(data: str | Path, path: Path, options: DataOptions) -> Tree:
     """The whole data set that `path` is, or is a well-known part of."""
     try:
         if not str(data).strip():
@@ -138,7 +138,7 @@ def _tree_of(data: str | Path, path: Path) -> Tree:
     folder = path if is_folder else path.parent
     if _is_part(folder, path):
         folder = folder.parent
-    return Tree(folder, None if is_folder else path.relative_to(folder).as_posix())
+    return Tree(folder, None if is_folder else path.relative_to(folder).as_posix(), options)
 
 
 def _is_part(folder: Path, given: Path) -> bool:
@@ -174,7 +174,9 @@ def _no_pictures(path: Path, tree: Tree) -> DataError:
     return DataError(f"There are no pictures in {path}. {step}.")
 
 
-def _sort_out(entries: Iterable[Entry], need_captions: bool) -> tuple[list[Example], list[Skipped]]:
+def _partition(
+    entries: Iterable[Entry], need_captions: bool
+) -> tuple[list[Example], list[Skipped]]:
     examples, skipped = [], []
     for entry in entries:
         if isinstance(entry, Skipped):

@@ -1,14 +1,18 @@
 """Where one picture's pixels come from, and the square that they are fitted into."""
 
-import io
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
 from diptych.io import images
+
+Decoder = Callable[[], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -31,17 +35,16 @@ class Frame:
         """The rows, and the columns, of the centre crop."""
         return slice(self.margin, self.margin + self.size)
 
-    @property
-    def detail(self) -> int:
-        """The shorter side to keep when decoding, so that the resize has pixels to average."""
-        return 2 * self.side
-
-    def hold(self, image: Image.Image) -> np.ndarray:
+    def fit(self, image: Image.Image) -> np.ndarray:
         """An RGB image as uint8 (side, side, 3)."""
         if image.size == (self.size, self.size):
             around = (self.margin, self.side - self.size - self.margin)
             return np.pad(np.asarray(image), (around, around, (0, 0)), mode="reflect")
         return np.asarray(images.resize(images.centre_square(image), self.side))
+
+    def decode(self, file: str | IO[bytes]) -> np.ndarray:
+        """A picture file as uint8 (side, side, 3)."""
+        return self.fit(images.decode(file, 2 * self.side))  # the resize needs pixels to average
 
 
 class Source(ABC):
@@ -51,18 +54,18 @@ class Source(ABC):
 
     @abstractmethod
     def stamp(self) -> str:
-        """Cheap text that changes whenever the picture may have."""
+        """The picture's part of the cache key: cheap text that changes whenever it may have."""
 
     @abstractmethod
     def pixels(self, frame: Frame) -> np.ndarray:
         """The picture as uint8 (side, side, 3), or a `PictureError`."""
 
-    def fetched(self, frame: Frame) -> Source:
-        """A source that any thread may decode. One thread calls this, in the order of the set."""
-        return self
+    def decoder(self, frame: Frame) -> Decoder:
+        """`pixels` as a call that any thread may make. One thread asks, in the set's order."""
+        return partial(self.pixels, frame)
 
     def release(self) -> None:  # noqa: B027  (most sources hold nothing)
-        """Let go of what `fetched` has loaded. It is called on the last source that was fetched."""
+        """Let go of what `decoder` has loaded. It is called on the last source that was asked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,20 +78,7 @@ class FileSource(Source):
         return file_stamp(self.path)
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        return frame.hold(images.decode(self.path, frame.detail))
-
-
-@dataclass(frozen=True, slots=True)
-class BytesSource(Source):
-    """The content of a picture file, taken out of a container."""
-
-    content: bytes
-
-    def stamp(self) -> str:
-        raise NotImplementedError("the container gives the stamp")
-
-    def pixels(self, frame: Frame) -> np.ndarray:
-        return frame.hold(images.decode(io.BytesIO(self.content), frame.detail))
+        return frame.decode(self.path)
 
 
 def file_stamp(path: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from diptych.config import DataOptions
 from diptych.config.versions import RUN_MANIFEST, STUDY_MANIFEST
 from diptych.io.files import LITTER, RUN_LOCK
 from diptych.io.images import SUFFIXES
@@ -18,8 +19,11 @@ _MANIFEST_KEYS = {RUN_MANIFEST: "settings", STUDY_MANIFEST: "scale"}
 class Tree:
     """Maps names (relative, forward slashes, composed accents) to paths, in sorted order."""
 
-    def __init__(self, root: Path, chosen: str | None = None) -> None:
+    def __init__(
+        self, root: Path, chosen: str | None = None, options: DataOptions | None = None
+    ) -> None:
         self.root = root
+        self.options = options or DataOptions()
         self.chosen = chosen and portable(chosen)
         """The name of the file that the user gave in place of the folder."""
         self.unreadable: dict[str, str] = {}

@@ -3,12 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Collection
+from itertools import islice, takewhile
 
-from diptych.data.formats.table import Row, Table, plain_name
+from diptych.data.formats.table import Row, Table, normalised_name
 from diptych.data.formats.text import NOT_UTF8, read_text
 from diptych.io.images import SUFFIXES
 from diptych.runtime.errors import DataError
@@ -21,7 +19,7 @@ Record = tuple[int, list[str]]
 
 
 def read_delimited(path: str, known: Collection[str], finds: Callable[[str], object]) -> Table:
-    """Read a table. `known` holds plain names that mark a row as the header.
+    """Read a table. `known` holds the normalised column names that mark a row as the header.
 
     `finds` tells whether a name without an ending is a picture's. Columns without a name are
     called by their number, from 1.
@@ -30,76 +28,97 @@ def read_delimited(path: str, known: Collection[str], finds: Callable[[str], obj
     if "\0" in text:
         raise DataError(f"{path} is {NOT_UTF8}.")
     lines = re.findall(r".*\n", text)
-    with _cells_up_to(len(text)):
-        heads = {delimiter: _head(lines, delimiter) for delimiter in _DELIMITERS}
-        delimiter, start, header = _by_header(heads, known) or _by_first_picture(heads, path)
-        records = _strict_records(lines, delimiter, path, finds)
+    delimiter = _delimiter(lines, known)
+    limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    try:
+        records = _parse(lines, delimiter, path, finds)
+    finally:
+        csv.field_size_limit(limit)  # the limit on a cell belongs to the whole process
+    header_line, header = _header(records, known, path)
     columns = _unique(header)
+    too_long = f"has more cells than the header; put quotes around text with a {delimiter!r}"
     rows = []
     for line, cells in records:
-        if line >= start and cells != header:  # joined files repeat their header
-            fault = ""
-            if any(cells[len(columns) :]):
-                fault = (
-                    f"has more cells than the header; put quotes around text with a {delimiter!r}"
-                )
+        if line > header_line and cells != header:  # joined files repeat their header
+            fault = too_long if any(cells[len(columns) :]) else ""
             rows.append(Row(f"line {line}", dict(zip(columns, cells, strict=False)), fault))
     return Table(path, columns, rows)
 
 
-@contextmanager
-def _cells_up_to(characters: int) -> Iterator[None]:
-    """The limit on a cell belongs to the whole process, so it is put back."""
-    before = csv.field_size_limit(max(characters, csv.field_size_limit()))
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
+def _delimiter(lines: list[str], known: Collection[str]) -> str:
+    """The delimiter that sets apart the most column names or, failing that, the most pictures."""
+    head = list(islice(filter(str.strip, lines), _HEAD_ROWS))
+
+    def evidence(delimiter: str) -> tuple[int, int]:
+        rows = [cells for cells in _split(head, delimiter) if sum(map(bool, cells)) > 1]
+        return max(_header_scores(rows, known), default=0), sum(map(_has_picture, rows))
+
+    return max(_DELIMITERS, key=evidence)
 
 
-def _records(
-    lines: list[str], delimiter: str, finds: Callable[[str], object] | None = None, **dialect: Any
-) -> Iterator[Record]:
-    """With `finds`, a row that has swallowed others is an error."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
-    line = 1
+def _header(records: list[Record], known: Collection[str], path: str) -> Record:
+    """The row with the most known names or, failing that, the row above the first picture."""
+    head = [record for record in records[:_HEAD_ROWS] if sum(map(bool, record[1])) > 1]
+    scores = _header_scores([cells for _, cells in head], known)
+    if any(scores):
+        return head[scores.index(max(scores))]
+    if len(scores) == len(head):
+        raise DataError(
+            f"{path} has no column of pictures beside a column of captions. "
+            "Start it with the line file_name,text and give each picture a line below that."
+        )
+    if scores:
+        return head[len(scores) - 1]
+    return head[0][0] - 1, [""] * min(len(cells) for _, cells in head if _has_picture(cells))
+
+
+def _header_scores(rows: list[list[str]], known: Collection[str]) -> list[int]:
+    """The number of known column names in each row above the first picture."""
+    above = takewhile(lambda cells: not _has_picture(cells), rows)
+    return [sum(normalised_name(cell) in known for cell in cells) for cells in above]
+
+
+def _parse(
+    lines: list[str], delimiter: str, path: str, finds: Callable[[str], object]
+) -> list[Record]:
+    """The rows that are not blank. Parsing is strict, or an open quote would swallow rows."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    records, line = [], 1
     try:
-        for raw in reader:
+        for cells in reader:
             end = reader.line_num
-            if finds and end > line and _are_rows(lines[line - 1 : end], delimiter, finds):
+            if end > line and _are_rows(_split(lines[line - 1 : end], delimiter), finds):
                 raise csv.Error(f"a quote opens there and takes in the rows up to line {end}")
-            cells = [cell.strip() for cell in raw]
-            if any(cells):
-                yield line, cells
+            records.append((line, cells))
             line = end + 1
     except csv.Error as error:
-        raise csv.Error(f"line {line}, cannot be read ({error})") from error
+        # In plain TSV a quote is a character like any other.
+        records = list(enumerate((text.split("\t") for text in lines), 1))
+        if delimiter != "\t" or _cuts_a_cell(_filled(records)):
+            raise DataError(
+                f"{path}, line {line}, cannot be read ({error}). Put quotes around the whole of "
+                'a cell, and write a quote inside them as "".'
+            ) from error
+    return _filled(records)
 
 
-def _are_rows(lines: list[str], delimiter: str, finds: Callable[[str], object]) -> bool:
-    """Whether two of these lines, each taken alone, name a picture in the same column."""
+def _filled(records: list[Record]) -> list[Record]:
+    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in records)
+    return [(line, cells) for line, cells in stripped if any(cells)]
+
+
+def _split(lines: list[str], delimiter: str) -> list[list[str]]:
+    """The cells of each line that has the delimiter, with no regard to quoting."""
     rows = (line.split(delimiter) for line in lines if delimiter in line)
-    cells = [(column, cell.strip(' "\n')) for row in rows for column, cell in enumerate(row)]
+    return [[cell.strip().strip(' "') for cell in row] for row in rows]
+
+
+def _are_rows(rows: list[list[str]], finds: Callable[[str], object]) -> bool:
+    """Whether two lines of one quoted cell each name a picture in the same column."""
+    cells = [(column, cell) for row in rows for column, cell in enumerate(row)]
     columns = [column for column, cell in cells if _names_picture(cell)]
     columns = columns or [column for column, cell in cells if finds(cell)]
     return len(set(columns)) < len(columns)
-
-
-def _strict_records(
-    lines: list[str], delimiter: str, path: str, finds: Callable[[str], object]
-) -> list[Record]:
-    """Strict, since an open quote would otherwise swallow the rows after it without a word."""
-    try:
-        return list(_records(lines, delimiter, finds, strict=True))
-    except csv.Error as error:
-        if delimiter == "\t":  # in plain TSV a quote is a character like any other
-            records = list(_records(lines, delimiter, quoting=csv.QUOTE_NONE))
-            if not _cuts_a_cell(records):
-                return records
-        raise DataError(
-            f"{path}, {error}. Put quotes around the whole of a cell, and write a quote inside "
-            'them as "".'
-        ) from error
 
 
 def _cuts_a_cell(records: list[Record]) -> bool:
@@ -108,47 +127,12 @@ def _cuts_a_cell(records: list[Record]) -> bool:
     return any(
         len(cells) < max(width, 2) and (cells[0].endswith('"') or cells[-1].startswith('"'))
         for _, cells in records[1:]
-        if not any(map(_names_picture, cells))
+        if not _has_picture(cells)
     )
 
 
-def _head(lines: list[str], delimiter: str) -> list[Record]:
-    """The first rows that this delimiter splits into two cells or more."""
-    records = islice(_records(lines, delimiter), _HEAD_ROWS)
-    return [(line, cells) for line, cells in records if sum(map(bool, cells)) > 1]
-
-
-def _by_header(
-    heads: dict[str, list[Record]], known: Collection[str]
-) -> tuple[str, int, list[str]] | None:
-    """Delimiter, first line of data and header, from the row with the most known names."""
-    best, found = 0, None
-    for delimiter, head in heads.items():
-        for line, cells in head:
-            if any(map(_names_picture, cells)):
-                break
-            score = sum(plain_name(cell) in known for cell in cells)
-            if score > best:
-                best, found = score, (delimiter, line + 1, cells)
-    return found
-
-
-def _by_first_picture(heads: dict[str, list[Record]], path: str) -> tuple[str, int, list[str]]:
-    """The same, from the first row that names a picture. The row above, if any, is the header."""
-    naming = {
-        delimiter: [i for i, (_, cells) in enumerate(head) if any(map(_names_picture, cells))]
-        for delimiter, head in heads.items()
-    }
-    delimiter = max(naming, key=lambda delimiter: len(naming[delimiter]))
-    if not naming[delimiter]:
-        raise DataError(
-            f"{path} has no column of pictures beside a column of captions. "
-            "Start it with the line file_name,text and give each picture a line below that."
-        )
-    head, first = heads[delimiter], naming[delimiter][0]
-    if first:
-        return delimiter, head[first - 1][0] + 1, head[first - 1][1]
-    return delimiter, head[0][0], [""] * min(len(head[i][1]) for i in naming[delimiter])
+def _has_picture(cells: list[str]) -> bool:
+    return any(map(_names_picture, cells))
 
 
 def _names_picture(cell: str) -> bool:
@@ -156,7 +140,7 @@ def _names_picture(cell: str) -> bool:
 
 
 def _unique(header: list[str]) -> list[str]:
-    """Name the unnamed, and tell repeats apart by a mark that `plain_name` ignores."""
+    """Name the unnamed, and tell repeats apart by a mark that `normalised_name` ignores."""
     while len(header) > 2 and any(header) and not header[-1]:
         header = header[:-1]
     seen: Counter[str] = Counter()

@@ -1,17 +1,23 @@
 """Parquet tables. Pictures inside one are streamed past, and stand in its rows as `Embedded`."""
 
 import hashlib
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from diptych.data.formats.table import Row, Table
-from diptych.data.sources import BytesSource, Frame, Source
+from diptych.data.sources import Decoder, Frame, Source
 from diptych.runtime.errors import DataError
+
+if TYPE_CHECKING:
+    from pyarrow import DataType
+    from pyarrow.parquet import ParquetFile
 
 _BATCH_ROWS = 32
 
@@ -25,7 +31,7 @@ class _Cursor:
         self._next = rows
 
     def content(self, row: int) -> bytes:
-        with _explained(self._path):
+        with _parsing(self._path):
             if row < self._next:
                 self._cells, self._next = _stream(self._path, [self._column]), 0
             for _ in range(row + 1 - self._next):
@@ -44,28 +50,28 @@ class Embedded(Source):
     row: int
     digest: str
 
-    label: str
+    old_path: str
     """The path that it once had, or "". Nothing is ever opened by it."""
 
     def stamp(self) -> str:
         return self.digest
 
-    def fetched(self, frame: Frame) -> Source:
-        return BytesSource(self.cursor.content(self.row))
+    def decoder(self, frame: Frame) -> Decoder:
+        return partial(frame.decode, io.BytesIO(self.cursor.content(self.row)))
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        return self.fetched(frame).pixels(frame)
+        return self.decoder(frame)()
 
 
 def holds_pictures(path: str) -> bool:
     """Whether a file has a column that can hold picture files."""
-    with _explained(path), _open(path) as file:
+    with _parsing(path), _open(path) as file:
         return any(_is_binary(field.type) for field in file.schema_arrow)
 
 
 def read_parquet(path: str) -> Table:
     """Read the text, whole numbers and pictures of a file. Class numbers become class names."""
-    with _explained(path):
+    with _parsing(path):
         with _open(path) as file:
             schema, count = file.schema_arrow, file.metadata.num_rows
         cursors = {f.name: _Cursor(path, f.name, count) for f in schema if _is_binary(f.type)}
@@ -81,7 +87,9 @@ def read_parquet(path: str) -> Table:
     return Table(path, schema.names, rows)
 
 
-def _picture(cell: Any, cursor: _Cursor, row: int) -> Embedded | str | None:
+def _picture(
+    cell: dict[str, Any] | bytes | None, cursor: _Cursor, row: int
+) -> Embedded | str | None:
     """The picture in a cell or, where it holds only a path, that path."""
     content, path = (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
     if not content:
@@ -89,7 +97,7 @@ def _picture(cell: Any, cursor: _Cursor, row: int) -> Embedded | str | None:
     return Embedded(cursor, row, hashlib.sha256(content).hexdigest()[:32], path or "")
 
 
-def _open(path: str) -> Any:
+def _open(path: str) -> ParquetFile:
     from pyarrow.parquet import ParquetFile
 
     # Unbuffered, Arrow would read a whole row group at once, and that may be the whole file.
@@ -103,7 +111,7 @@ def _stream(path: str, columns: list[str]) -> Iterator[dict[str, Any]]:
                 yield from batch.to_pylist()
 
 
-def _is_binary(kind: Any) -> bool:
+def _is_binary(kind: DataType) -> bool:
     from pyarrow import types
 
     if types.is_struct(kind):
@@ -111,7 +119,7 @@ def _is_binary(kind: Any) -> bool:
     return bool(types.is_binary(kind) or types.is_large_binary(kind))
 
 
-def _is_numbers(kind: Any) -> bool:
+def _is_numbers(kind: DataType) -> bool:
     """Whether this is a list of numbers, such as an embedding: large, and never a caption."""
     from pyarrow import types
 
@@ -132,7 +140,7 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def _parsing(path: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Arrow's errors on a damaged file have no common kind

@@ -4,11 +4,12 @@ Not even NumPy's own constructors are called with what a file says, since they c
 treating bytes as pointers. Stand-ins collect the arguments, and arrays are built from those.
 """
 
+import mmap
 import pickle
 import re
 import struct
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +22,15 @@ _CRLF_DAMAGE = re.compile(rb"(\([ld]p\d+|cnumpy[\w.]*)\r\n")
 def read_pickle(path: str) -> Any:
     """The value in a pickle. Arrays are resolved at its top and one list or dict down."""
     with reading(path), Path(path).open("rb") as file:
+        if _CRLF_DAMAGE.match(file.read(64)):
+            raise DataError(
+                f"{path} is a pickle whose line ends were changed to CRLF, as Git does on Windows. "
+                "Clone it again with `git clone -c core.autocrlf=false`, or run dos2unix on it."
+            )
         try:
-            value = _Unpickler(_Stream(file), encoding="latin1").load()
-            value = _resolved(value)
+            # Reading from a map never allocates more than the file holds, whatever size it claims.
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                value = _resolved(_Unpickler(content, encoding="latin1").load())
             if isinstance(value, list | tuple):
                 return [_resolved(item) for item in value]
             if isinstance(value, dict):
@@ -43,25 +50,6 @@ def read_pickle(path: str) -> Any:
 
 class _Refused(Exception):
     """The file asks for something that is not data."""
-
-
-class _Stream:
-    """A pickle's bytes, with the line ends that a Windows checkout changed put back."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._damaged = _CRLF_DAMAGE.match(file.read(64)) is not None
-        self._size = file.seek(0, 2)
-        file.seek(0)
-
-    def read(self, count: int) -> bytes:
-        if count > self._size:
-            raise EOFError
-        return self._file.read(count)
-
-    def readline(self) -> bytes:
-        line = self._file.readline()
-        return line[:-2] + b"\n" if self._damaged and line.endswith(b"\r\n") else line
 
 
 class _Dtype:
@@ -113,7 +101,7 @@ def _resolved(value: Any) -> Any:
     return value.value if isinstance(value, _Array) else value
 
 
-_STAND_INS = {
+_SAFE_GLOBALS = {
     "numpy.dtype": _Dtype,
     "numpy.ndarray": _Array,
     "numpy.core.multiarray._reconstruct": _Array,
@@ -132,9 +120,9 @@ class _Unpickler(pickle._Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         whole = f"{module}.{name}".replace("numpy._core", "numpy.core")
-        if whole not in _STAND_INS:
+        if whole not in _SAFE_GLOBALS:
             raise _Refused(f"it calls for {whole[:80]!r}")
-        return _STAND_INS[whole]
+        return _SAFE_GLOBALS[whole]
 
     def _build(self) -> None:
         state = self.stack.pop()

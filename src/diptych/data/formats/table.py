@@ -3,19 +3,25 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from diptych.data.formats.text import read_text, real_captions
 from diptych.runtime.errors import DataError
 
+COCO_FILE = re.compile(r"(?:.*/)?captions_(?P<part>(?:train|val)(?P<year>\d{4}))\.json")
+"""The name of one of COCO's caption files."""
+
+_NOT_SPACE = re.compile(r"\S")
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
     """One record."""
 
-    place: str
+    location: str
     """Where a user finds it, such as "line 12"."""
 
     cells: dict[str, Any]
@@ -33,37 +39,41 @@ class Table:
     rows: list[Row]
 
 
-def plain_name(column: str) -> str:
+def normalised_name(column: str) -> str:
     """A column name without case, spaces or punctuation: `File Name` is `filename`."""
     return re.sub(r"[\W_]+", "", column.casefold())
 
 
 def read_json(path: str) -> Any:
     """The one document in a JSON file."""
-    return _parse(read_text(path), path, 1)
+    with _parsing(path):
+        return json.loads(read_text(path))
 
 
 def read_json_table(path: str) -> Table:
     """JSON Lines, a list of records, an object from file names to captions, or COCO's form."""
-    text = read_text(path)
-    if text.lstrip().startswith("[") or (path.lower().endswith(".json") and not _is_lines(text)):
-        records = _records(_parse(text, path, 1), path)
-    else:
-        lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
-        records = [(f"line {n}", _parse(line, path, n)) for n, line in lines]
-    for place, record in records:
+    with _parsing(path):
+        records = list(_documents(read_text(path)))
+    if len(records) == 1 and (isinstance(records[0][1], list) or path.lower().endswith(".json")):
+        records = _records(records[0][1], path)
+    for location, record in records:
         if not isinstance(record, dict):
             raise DataError(
-                f"{path}, {place}, is not a record. Write each picture as "
+                f"{path}, {location}, is not a record. Write each picture as "
                 '{"file_name": "cat.jpg", "text": "a cat"}.'
             )
     columns = list({column: None for _, record in records for column in record})
-    return Table(path, columns, [Row(place, record) for place, record in records])
+    return Table(path, columns, [Row(location, record) for location, record in records])
 
 
-def _is_lines(text: str) -> bool:
-    """Whether a second record follows the first, as when JSON Lines are saved as `.json`."""
-    return re.match(r"\s*\{.*\}\s*\n\s*\{", text) is not None
+def _documents(text: str) -> Iterator[tuple[str, Any]]:
+    """Each JSON value in a text, with its line. JSON Lines have one for each record."""
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while match := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, match.start())
+        start = match.start()
+        value, end = decoder.raw_decode(text, start)
+        yield f"line {line}", value
 
 
 def coco_captions(document: Any, path: str) -> list[tuple[str, tuple[str, ...]]]:
@@ -84,7 +94,7 @@ def coco_captions(document: Any, path: str) -> list[tuple[str, tuple[str, ...]]]
         ) from error
 
 
-def _records(document: Any, path: str) -> Collection[tuple[str, Any]]:
+def _records(document: Any, path: str) -> list[tuple[str, Any]]:
     if not isinstance(document, dict):
         items = document if isinstance(document, list) else [document]
         return [(f"item {n}", item) for n, item in enumerate(items, 1)]
@@ -96,13 +106,14 @@ def _records(document: Any, path: str) -> Collection[tuple[str, Any]]:
     ]
 
 
-def _parse(text: str, path: str, first_line: int) -> Any:
+@contextmanager
+def _parsing(path: str) -> Iterator[None]:
     try:
-        return json.loads(text)
+        yield
     except json.JSONDecodeError as error:
         raise DataError(
-            f"{path}, line {first_line + error.lineno - 1}, is not valid JSON "
-            f"({error.msg}: column {error.colno}). Mend that line."
+            f"{path}, line {error.lineno}, is not valid JSON ({error.msg}: column {error.colno}). "
+            "Mend that line, or the end of the one above it."
         ) from error
     except (RecursionError, ValueError) as error:
         raise DataError(f"{path} is not usable JSON ({error}). Save it again.") from error

@@ -71,7 +71,7 @@ def caption_bytes(path: str) -> bytes:
 
 def parse_captions(content: bytes, errors: str = "strict") -> tuple[str, ...]:
     """The captions in the content of a file that holds one a line."""
-    if _holds_boxes(content):
+    if _is_yolo_labels(content):
         raise BoxesError(
             "its text file holds an object detector's boxes, not a caption; "
             "add a metadata.csv with the columns file_name and text"
@@ -89,7 +89,7 @@ def parse_captions(content: bytes, errors: str = "strict") -> tuple[str, ...]:
     return real_captions(text.replace("\ufffd", " ").splitlines())
 
 
-def _holds_boxes(content: bytes) -> bool:
+def _is_yolo_labels(content: bytes) -> bool:
     """Whether this is YOLO's form: a class and four numbers or more a line, but not mere digits."""
     match = _NUMBERS.fullmatch(content)
     first = match[1].split() if match else []

@@ -23,8 +23,8 @@ _ELEMENTS = {
     "Double": "<f8",
     "Cuda": "<f4",
 }
-_MOST_DIMENSIONS = 16
-_MOST_NESTING = 64
+_MAX_DIMENSIONS = 16
+_MAX_DEPTH = 64
 
 
 def read_torch7(path: str) -> Any:
@@ -43,7 +43,7 @@ class _Parser:
         self._seen: dict[int, Any] = {}
 
     def value(self, depth: int) -> Any:
-        if depth > _MOST_NESTING:
+        if depth > _MAX_DEPTH:
             raise ValueError("it is nested too deeply")
         tag = self._number("i")
         if tag == _NIL:
@@ -88,7 +88,7 @@ class _Parser:
 
     def _tensor(self, dtype: np.dtype, depth: int) -> np.ndarray:
         rank = self._number("i")
-        if not 0 <= rank <= _MOST_DIMENSIONS:
+        if not 0 <= rank <= _MAX_DIMENSIONS:
             raise ValueError(f"a tensor has {rank} dimensions")
         sizes = [self._number("q") for _ in range(rank)]
         strides = [self._number("q") for _ in range(rank)]

@@ -33,7 +33,7 @@ class Batch(NamedTuple):
 
 
 class Triplets(NamedTuple):
-    """Pictures, each with a picture of something else and with several of its own captions."""
+    """Pictures, each with a mismatched picture (a negative) and several of its own captions."""
 
     pictures: Tensor
     wrong: Tensor
@@ -42,8 +42,8 @@ class Triplets(NamedTuple):
 
 def rows_by_class(data: Prepared, rows: np.ndarray) -> list[np.ndarray]:
     """`rows`, split by class. Pictures with no label make up one."""
-    _, kinds = np.unique([str(data.examples[row].label) for row in rows], return_inverse=True)
-    return np.split(rows[kinds.argsort(kind="stable")], np.bincount(kinds).cumsum()[:-1])
+    _, classes = np.unique([str(data.examples[row].label) for row in rows], return_inverse=True)
+    return np.split(rows[classes.argsort(kind="stable")], np.bincount(classes).cumsum()[:-1])
 
 
 @lru_cache(maxsize=2)
@@ -92,7 +92,7 @@ class Batches:
         return Batch(self._on_device(crops), texts)
 
     def triplets(self, step: int, captions: int) -> Triplets:
-        """The rows of a step as HDGAN takes them, each with up to so many different captions."""
+        """The rows of a step as HDGAN takes them, each with up to `captions` captions."""
         crops, wrong, texts = self._prefetcher.get(self._triplets_of, step, captions)
         return Triplets(self._on_device(crops), self._on_device(wrong), texts)
 
@@ -117,19 +117,19 @@ class Batches:
 
     def _of_step(self, step: int) -> tuple[np.ndarray, np.random.Generator]:
         seed, batch, count = self.config.seed, self.config.train.batch, len(self.rows)
-        places = self.ranks.share(range(step * batch, (step + 1) * batch))
-        picks = [_order(seed, place // count, count)[place % count] for place in places]
+        positions = self.ranks.share(range(step * batch, (step + 1) * batch))
+        picks = [_order(seed, position // count, count)[position % count] for position in positions]
         return self.rows[picks], np.random.default_rng([seed, _STEP, step, self.ranks.rank])
 
     def _others(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """For each row, any of another class, or in a set of one class, any other."""
-        ordered, spans = self._spans
+        """A negative for each row: one of another class or, in a set of one class, any other."""
+        ordered, spans = self._class_spans
         starts, lengths = spans[rows].T
-        ahead = random.integers(np.maximum(len(ordered) - lengths, 1))
-        return ordered[(starts + lengths + ahead) % len(ordered)]
+        offsets = random.integers(np.maximum(len(ordered) - lengths, 1))
+        return ordered[(starts + lengths + offsets) % len(ordered)]
 
     @cached_property
-    def _spans(self) -> tuple[np.ndarray, np.ndarray]:
+    def _class_spans(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows ordered by class, and for each row where its class starts and how long it is."""
         classes = rows_by_class(self.data, self.rows)
         groups = classes if len(classes) > 1 else list(self.rows[:, None])
@@ -149,8 +149,11 @@ class Batches:
         return self._crops(rows, random, whole=len(rows) // 4), self.one_text_each(rows, random)
 
     def _crops(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> np.ndarray:
-        """As uint8. Of every fourth, the first `whole` are their whole squares, shrunk. In a small
-        set, up to every second one is warped."""
+        """Augmented crops, as uint8 (N, size, size, 3).
+
+        Among every fourth picture, the first `whole` are resized instead of cropped. In a small
+        set, up to every second picture is rotated and zoomed.
+        """
         squares, size = self.data.pictures[rows], self.config.size
         corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
         if self.centred:

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import closing
 from itertools import batched
 
 import numpy as np
 
-from diptych.data.sources import Frame, Source
+from diptych.data.sources import Decoder, Frame, Source
 from diptych.io.images import PictureError
 
 _BATCH = 16
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 
 
 def decode_all(sources: Iterable[Source], frame: Frame) -> Iterator[np.ndarray | str]:
@@ -21,33 +21,32 @@ def decode_all(sources: Iterable[Source], frame: Frame) -> Iterator[np.ndarray |
     Threads will do, since Pillow lets go of the interpreter while it decodes and resizes. Unlike
     processes, they need no `__main__` guard in the caller's script.
     """
-    threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
-    fetched = _fetch_all(sources, frame)
-    batches = batched(fetched, _BATCH, strict=False)
+    threads = min(os.process_cpu_count() or 1, _MAX_THREADS)
     pool = ThreadPoolExecutor(threads)
-    try:
-        for results in pool.map(partial(_decode, frame=frame), batches, buffersize=2 * threads):
-            yield from results
-    finally:
-        pool.shutdown(cancel_futures=True)
-        fetched.close()
+    with closing(_decoders(sources, frame)) as decoders:
+        try:
+            batches = batched(decoders, _BATCH, strict=False)
+            for results in pool.map(_decode, batches, buffersize=2 * threads):
+                yield from results
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
-def _fetch_all(sources: Iterable[Source], frame: Frame) -> Generator[Source]:
+def _decoders(sources: Iterable[Source], frame: Frame) -> Generator[Decoder]:
     source = None
     try:
         for source in sources:
-            yield source.fetched(frame)
+            yield source.decoder(frame)
     finally:
         if source is not None:
             source.release()
 
 
-def _decode(sources: Iterable[Source], frame: Frame) -> list[np.ndarray | str]:
+def _decode(decoders: Iterable[Decoder]) -> list[np.ndarray | str]:
     results: list[np.ndarray | str] = []
-    for source in sources:
+    for decoder in decoders:
         try:
-            results.append(source.pixels(frame))
+            results.append(decoder())
         except PictureError as error:
             results.append(str(error))
     return results

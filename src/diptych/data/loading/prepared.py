@@ -17,7 +17,7 @@ from diptych.data.splits import with_held_out
 from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import say
 
-_MOST_NAMED = 20
+_MAX_NAMED = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,9 +62,9 @@ class Prepared:
     def report_skipped(self) -> None:
         """Name the faulty pictures, and count those that were never there."""
         faults = [entry for entry in self.skipped if not entry.expected]
-        for entry in faults[:_MOST_NAMED]:
+        for entry in faults[:_MAX_NAMED]:
             say(f"Skipping {entry.path}: {entry.reason}.")
-        if len(faults) > _MOST_NAMED:
+        if len(faults) > _MAX_NAMED:
             say(f"Skipping {len(faults):,} pictures in all; `diptych inspect` lists all.")
         for reason, count in Counter(e.reason for e in self.skipped if e.expected).items():
             say(f"Going on without {count:,} picture{'s' * (count != 1)}: {reason}.")

@@ -1,1 +1,1 @@
-"""The published data sets: their layouts, and downloading them."""
+"""The readers of the published data sets, each in the layout that its authors chose."""

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diptych.config import DataOptions
 from diptych.data import credits
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.text import read_text
 from diptych.data.published.reed_text import ReedCaptions
-from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
+from diptych.data.readers.reader import OUTSIDE, Entry, Reader, missing
 from diptych.data.sources import FileSource, Frame, Source, file_stamp
 from diptych.data.tree import Tree
 from diptych.io import images
@@ -31,7 +30,7 @@ Box = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class _Boxed(Source):
+class _Cropped(Source):
     """StackGAN's crop: 1.5 times the box's longer side, clipped to the picture, then stretched."""
 
     path: str
@@ -59,11 +58,11 @@ class Boxes:
         self.by_path: dict[str, Box] = {}
         """By path under `folder`, as the index spells it."""
         self.folder = ""
-        if (home := _home(tree)) is None:
+        if (folder := _index_folder(tree)) is None:
             return
-        self.folder = posixpath.join(home, "images")
-        paths = _numbered(tree[posixpath.join(home, "images.txt")], str)
-        boxes_file = tree[posixpath.join(home, "bounding_boxes.txt")]
+        self.folder = posixpath.join(folder, "images")
+        paths = _numbered(tree[posixpath.join(folder, "images.txt")], str)
+        boxes_file = tree[posixpath.join(folder, "bounding_boxes.txt")]
         boxes = _numbered(boxes_file, _box)
         if lacking := paths.keys() - boxes.keys():
             raise DataError(f"{boxes_file} has no box for picture {min(lacking)}. Copy it again.")
@@ -72,10 +71,10 @@ class Boxes:
     def source(self, name: str) -> Source:
         """The picture of this name in the tree, cropped if it has a box."""
         box = self.by_path.get(name.removeprefix(f"{self.folder}/"))
-        return _Boxed(self._tree[name], box) if box else FileSource(self._tree[name])
+        return _Cropped(self._tree[name], box) if box else FileSource(self._tree[name])
 
 
-def _home(tree: Tree) -> str | None:
+def _index_folder(tree: Tree) -> str | None:
     folders = map(posixpath.dirname, tree.named("bounding_boxes.txt"))
     return next(
         (folder for folder in folders if posixpath.join(folder, "images.txt") in tree), None
@@ -100,14 +99,14 @@ def _numbered[T](path: str, parse: Callable[[str], T]) -> dict[int, T]:
     return values
 
 
-def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read(tree: Tree) -> Iterator[Entry]:
     boxes, captions = Boxes(tree), ReedCaptions(tree)
     for path in boxes.by_path:
         name, label = tree.locate(path, boxes.folder), path.partition("/")[0]
         if name is None:
             yield Skipped(path, OUTSIDE)
         elif name not in tree:
-            yield Skipped(path, NOT_DOWNLOADED, expected=True)
+            yield missing(path)
         else:
             split: Split = "test" if label[:3] in TEST_CLASSES else "train"
             yield captions.add_to(Example(path, boxes.source(name), split=split, label=label))
@@ -115,8 +114,7 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
 
 READER = Reader(
     format="cub",
-    recognises=lambda tree: _home(tree) is not None,
+    recognises=lambda tree: _index_folder(tree) is not None,
     read=_read,
-    mirror=True,
     credit=credits.CUB,
 )

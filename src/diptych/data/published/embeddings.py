@@ -1,6 +1,4 @@
-"""Ready caption embeddings, as StackGAN's and Reed et al.'s files bring them."""
-
-from typing import Any
+"""Precomputed caption embeddings, as StackGAN's and Reed et al.'s files bring them."""
 
 import numpy as np
 
@@ -8,7 +6,7 @@ from diptych.data.formats.reed import WIDTH
 from diptych.runtime.errors import DataError
 
 
-def as_embeddings(value: Any, where: str) -> np.ndarray:
+def as_embeddings(value: object, where: str) -> np.ndarray:
     """One picture's embeddings as float32 (captions, 1024). `where` names them in an error."""
     if not (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
         raise DataError(f"{where} is not an array of embeddings. Download the file again.")

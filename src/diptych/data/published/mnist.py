@@ -1,4 +1,4 @@
-"""`mnist-cb`: MNIST digits in coloured ink on a coloured ground. Captions give only the digit."""
+"""`mnist-cb`: MNIST digits in coloured ink on a coloured background, captioned by digit."""
 
 import os
 import re
@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from diptych.config import DataOptions
 from diptych.data import credits
 from diptych.data.dataset import Example
 from diptych.data.formats.idx import read_idx
@@ -23,7 +22,7 @@ from diptych.runtime.errors import DataError
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
-# Every ink is light and every ground dark, so any pair contrasts and the two are independent.
+# Every ink is light and every background dark, so any pair contrasts and the two are independent.
 INKS = {
     "white": (250, 250, 250),
     "yellow": (255, 226, 40),
@@ -72,7 +71,7 @@ def local_copy() -> Path:
                 "Point it at a folder of MNIST's idx files, or unset it to download them."
             )
         return folder
-    from diptych.data.published.downloads import download
+    from diptych.data.downloads.catalogue import download
 
     try:
         return download("mnist", cache_folder() / "mnist")
@@ -87,7 +86,7 @@ def _image_files(tree: Tree) -> dict[str, str]:
     return {match[1]: match[0] for match in map(_IMAGES.fullmatch, tree.files) if match}
 
 
-def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read(tree: Tree) -> Iterator[Entry]:
     for part, file in sorted(_image_files(tree).items()):
         digits, labels = read_idx(tree[file], 3), _labels(tree, file)
         if len(labels) != len(digits) or labels.max() > 9:

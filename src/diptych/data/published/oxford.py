@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from diptych.config import DataOptions
 from diptych.data import credits
-from diptych.data.dataset import Example, Skipped
+from diptych.data.dataset import Example
 from diptych.data.published.reed_text import ReedCaptions, listed_test_classes
-from diptych.data.readers.reader import NOT_DOWNLOADED, Entry, Reader
+from diptych.data.readers.reader import Entry, Reader, missing
 from diptych.data.sources import FileSource
 from diptych.data.tree import Tree
 from diptych.runtime.errors import DataError
@@ -22,14 +21,14 @@ def _recognises(tree: Tree) -> bool:
     )
 
 
-def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read(tree: Tree) -> Iterator[Entry]:
     found = {match[1]: match[0] for match in map(_PICTURE.fullmatch, tree.pictures) if match}
     captions = ReedCaptions(tree)
     labels = _labels(tree)
-    held_out = _test_classes(tree)
+    held_out = listed_test_classes(tree) or {_class_name(number) for number in range(1, 21)}
     for name in sorted(found.keys() | labels.keys()):
         if name not in found:
-            yield Skipped(name, NOT_DOWNLOADED, expected=True)
+            yield missing(name)
             continue
         label = labels.get(name) or captions.folder(name)
         source = FileSource(tree[found[name]])
@@ -38,7 +37,7 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
         )
 
 
-def class_name(number: int) -> str:
+def _class_name(number: int) -> str:
     """The name that Reed et al.'s folders give a class."""
     return f"class_{number:05d}"
 
@@ -57,13 +56,7 @@ def _labels(tree: Tree) -> dict[str, str]:
             f"{tree[files[0]]} is damaged ({error}). Fetch it again: "
             "diptych data download oxford102"
         ) from error
-    return {f"jpg/image_{i:05d}.jpg": class_name(number) for i, number in enumerate(numbers, 1)}
+    return {f"jpg/image_{i:05d}.jpg": _class_name(number) for i, number in enumerate(numbers, 1)}
 
 
-def _test_classes(tree: Tree) -> set[str]:
-    return listed_test_classes(tree) or {class_name(number) for number in range(1, 21)}
-
-
-READER = Reader(
-    format="oxford102", recognises=_recognises, read=_read, mirror=True, credit=credits.OXFORD
-)
+READER = Reader(format="oxford102", recognises=_recognises, read=_read, credit=credits.OXFORD)

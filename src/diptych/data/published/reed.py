@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.reed import ALPHABET
 from diptych.data.formats.text import tidy
@@ -16,7 +15,7 @@ from diptych.data.published.cub import Boxes
 from diptych.data.published.embeddings import as_embeddings
 from diptych.data.published.reed_text import ReedCaptions, listed_test_classes
 from diptych.data.readers.finder import Finder
-from diptych.data.readers.reader import NOT_DOWNLOADED, OUTSIDE, Entry, Reader
+from diptych.data.readers.reader import Entry, Reader, missing
 from diptych.data.splits import FolderSplits, split_named
 from diptych.data.tree import Tree, leaves_folder
 from diptych.runtime.errors import DataError
@@ -48,7 +47,7 @@ def _recognises(tree: Tree) -> bool:
     return False
 
 
-def _spelled(indices: Any) -> tuple[str, ...]:
+def _captions_from_indices(indices: object) -> tuple[str, ...]:
     """Captions from (characters, captions) indices into the alphabet, where 0 is padding."""
     if not isinstance(indices, np.ndarray) or indices.ndim != 2:
         return ()
@@ -56,7 +55,7 @@ def _spelled(indices: Any) -> tuple[str, ...]:
     return tidy("".join(letters.get(i, " ") for i in caption) for caption in indices.T.tolist())
 
 
-def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read(tree: Tree) -> Iterator[Entry]:
     finder, boxes, texts = Finder(tree), Boxes(tree), ReedCaptions(tree)
     test_classes, splits = listed_test_classes(tree), FolderSplits(_files(tree))
     for file in _files(tree):
@@ -67,16 +66,14 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
             yield Skipped(file, str(error).replace(tree[file], "it").rstrip("."))
             continue
         name, folder = record["img"], posixpath.basename(posixpath.dirname(file))
-        if leaves_folder(name):
-            yield Skipped(name, OUTSIDE)
-        elif found := finder.anywhere(name):
+        if not leaves_folder(name) and (found := finder.anywhere(name)):
             split: Split = "test" if folder in test_classes else splits.of(file) or "train"
             label = None if split_named(folder) else folder or None
-            captions = _spelled(record.get("char"))
+            captions = _captions_from_indices(record.get("char"))
             source = boxes.source(found[0])
             yield texts.add_to(Example(name, source, captions, split, label, embeddings=embeddings))
         else:
-            yield Skipped(name, NOT_DOWNLOADED, expected=True)
+            yield missing(name)
 
 
-READER = Reader(format="reed-torch7", recognises=_recognises, read=_read, mirror=True, credit=None)
+READER = Reader(format="reed-torch7", recognises=_recognises, read=_read, credit=None)

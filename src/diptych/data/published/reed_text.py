@@ -1,10 +1,10 @@
 """Reed et al.'s captions for Oxford-102 and CUB: a text file a picture, a folder a class."""
 
-from dataclasses import replace
+from functools import partial
 
 from diptych.data.dataset import Example
-from diptych.data.formats.text import CaptionError, read_captions, read_text
-from diptych.data.readers.reader import Entry, Uncaptioned
+from diptych.data.formats.text import read_captions, read_text
+from diptych.data.readers.reader import Entry, Uncaptioned, with_captions
 from diptych.data.tree import Tree, stem
 from diptych.io.images import SUFFIXES
 
@@ -30,14 +30,11 @@ class ReedCaptions:
         return found[1] if found else None
 
     def add_to(self, example: Example) -> Entry:
-        """`example` with its captions. Ready embeddings can do without them."""
+        """`example` with its captions. Precomputed embeddings can do without them."""
         found = self._files.get(_key(example.name))
         if found is None:
             return Uncaptioned(example, _MISSING) if example.embeddings is None else example
-        try:
-            return replace(example, captions=read_captions(found[0], errors="replace"))
-        except CaptionError as error:
-            return Uncaptioned(example, str(error))
+        return with_captions(example, partial(read_captions, found[0], errors="replace"))
 
 
 def listed_test_classes(tree: Tree) -> set[str]:

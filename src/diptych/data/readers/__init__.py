@@ -1,1 +1,1 @@
-"""A module with a `READER` for each layout, and their helpers. `opening.READERS` orders them."""
+"""The readers of the general layouts, and what all readers share. `opening.READERS` lists them."""

@@ -4,10 +4,9 @@ import ast
 import json
 import re
 from collections.abc import Callable
-from typing import Any
 
 from diptych.data.formats.parquet import Embedded
-from diptych.data.formats.table import Table, plain_name
+from diptych.data.formats.table import Table, normalised_name
 from diptych.data.formats.text import NO_VALUE, CaptionError, real_captions
 from diptych.io.images import SUFFIXES
 from diptych.runtime.errors import DataError
@@ -34,26 +33,28 @@ _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED}|None|null|nan|NaN|<NA>)[\s,]*)*\]")
 
 
-def picture_column(table: Table, asked: str) -> str:
+def picture_column(table: Table, requested: str) -> str:
     """The column that holds or names the pictures."""
-    if asked:
-        return _asked_for(table, asked, "picture")
+    if requested:
+        return _requested(table, requested, "picture")
     likely = columns_of_pictures(table) or columns_named(table, PICTURE_NAMES)
     if any(isinstance(cell, Embedded) for column in likely for cell in _sample(table, column)):
-        likely = _holding(table, lambda cell: isinstance(cell, Embedded))
+        likely = _columns_where(table, lambda cell: isinstance(cell, Embedded))
     for names in ({"filename"}, PICTURE_NAMES):
-        likely = [column for column in likely if plain_name(column) in names] or likely
+        likely = [column for column in likely if normalised_name(column) in names] or likely
     return _only(table, likely, "picture")
 
 
-def caption_column(table: Table, asked: str, pictures: str) -> str:
+def caption_column(table: Table, requested: str, pictures: str) -> str:
     """The column with a name usual for captions or, failing that, the only one with words."""
-    if asked:
-        return _asked_for(table, asked, "caption")
-    if usual := [c for c in table.columns if plain_name(c).rstrip("0123456789") in CAPTION_NAMES]:
+    if requested:
+        return _requested(table, requested, "caption")
+    if usual := [
+        c for c in table.columns if normalised_name(c).rstrip("0123456789") in CAPTION_NAMES
+    ]:
         return _only(table, usual, "caption")
     taken = {pictures, *columns_of_pictures(table), *columns_named(table, _NEVER_CAPTIONS)}
-    worded = [column for column in _holding(table, _has_words) if column not in taken]
+    worded = [column for column in _columns_where(table, _has_words) if column not in taken]
     column = _only(table, worded, "caption")
     say(f"Taking the captions in {table.path} from its column {column!r}.")
     return column
@@ -61,15 +62,15 @@ def caption_column(table: Table, asked: str, pictures: str) -> str:
 
 def columns_named(table: Table, names: set[str]) -> list[str]:
     """The columns whose plain name is one of `names`."""
-    return [column for column in table.columns if plain_name(column) in names]
+    return [column for column in table.columns if normalised_name(column) in names]
 
 
 def columns_of_pictures(table: Table) -> list[str]:
     """The columns whose cells are picture files or their names, whatever the header says."""
-    return _holding(table, _is_picture)
+    return _columns_where(table, _is_picture)
 
 
-def captions_in(cell: Any) -> tuple[str, ...]:
+def captions_in(cell: object) -> tuple[str, ...]:
     """The captions in a cell: none, one, a list, or a list that was printed into the cell."""
     if isinstance(cell, str) and len(cell) <= CAPTION_FILE_BYTES and _LIST.fullmatch(cell.strip()):
         cell = [_unquote(quoted) for quoted in re.findall(_QUOTED, cell)]
@@ -89,34 +90,38 @@ def _unquote(quoted: str) -> str:
         return quoted[1:-1]
 
 
-def _sample(table: Table, column: str) -> list[Any]:
+def _sample(table: Table, column: str) -> list[object]:
     spread = table.rows[:: max(1, len(table.rows) // _SAMPLE_ROWS)]
     return [cell for row in spread if (cell := row.cells.get(column)) not in (None, "")]
 
 
-def _holding(table: Table, test: Callable[[Any], bool]) -> list[str]:
+def _columns_where(table: Table, test: Callable[[object], bool]) -> list[str]:
     """The columns in which half or more of the filled cells pass `test`."""
     samples = {column: _sample(table, column) for column in table.columns}
     return [c for c, cells in samples.items() if cells and 2 * sum(map(test, cells)) >= len(cells)]
 
 
-def _is_picture(cell: Any) -> bool:
+def _is_picture(cell: object) -> bool:
     if isinstance(cell, str):
         return cell.strip().lower().endswith(SUFFIXES) and "://" not in cell
     return isinstance(cell, Embedded)
 
 
-def _has_words(cell: Any) -> bool:
+def _has_words(cell: object) -> bool:
     text = cell[0] if isinstance(cell, list) and cell else cell
     if not isinstance(text, str) or text in NO_VALUE:
         return False
     return "://" not in text and any(map(str.isalpha, text))
 
 
-def _asked_for(table: Table, asked: str, role: str) -> str:
-    found = [asked] if asked in table.columns else columns_named(table, {plain_name(asked)})
+def _requested(table: Table, requested: str, role: str) -> str:
+    found = (
+        [requested]
+        if requested in table.columns
+        else columns_named(table, {normalised_name(requested)})
+    )
     if not found:
-        raise DataError(f"{table.path} has no column {asked!r}. {_choices(table, role)}")
+        raise DataError(f"{table.path} has no column {requested!r}. {_choices(table, role)}")
     return _only(table, found, role)
 
 

@@ -1,12 +1,25 @@
-"""Finding the picture that an index names, when it names it loosely."""
+"""Finding the picture that a table or a caption file means, when it names it loosely."""
 
+import posixpath
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-from diptych.data.readers import unmatched
 from diptych.data.tree import Tree, stem
+from diptych.io.images import SUFFIXES
+
+NO_PICTURE = "a caption file has no picture of its name; add the picture or remove the file"
+
+_CAPTIONS = (".txt", ".caption")
+_RECORDS = (".text", ".prompt", ".cls", ".json", ".csv", ".xml", ".md")
+_KNOWN_SUFFIXES = (*SUFFIXES, *_CAPTIONS, *_RECORDS, ".npy", ".npz", ".parquet", ".tar")
+_DOCUMENTATION = re.compile(
+    r"(read_?me|licen[cs]e)([-_. ][a-z]+)?|copying|copyright|notice|citation|credits|attribution"
+    r"|authors|changelog|notes|requirements|classes|labels",
+    re.IGNORECASE,
+)
 
 
 class Finder:
@@ -22,7 +35,7 @@ class Finder:
     def anywhere(self, tail: str) -> Sequence[str]:
         """The pictures that may be meant by the last parts of a name, in sorted order."""
         tail = unicodedata.normalize("NFC", tail).casefold()
-        return self._pictures.get(tail) or self._unmarked.get(tail, ())
+        return self._pictures.get(tail) or self._unknown_types.get(tail, ())
 
     @cached_property
     def _pictures(self) -> dict[str, list[str]]:
@@ -30,9 +43,9 @@ class Finder:
         return _by_tail((spelling, name) for name in names for spelling in (name, stem(name)))
 
     @cached_property
-    def _unmarked(self) -> dict[str, list[str]]:
+    def _unknown_types(self) -> dict[str, list[str]]:
         """A file without a picture's ending is found only by a name that has its own."""
-        return _by_tail((name, name) for name in unmatched.unmarked(self._tree.files))
+        return _by_tail((name, name) for name in of_unknown_type(self._tree.files))
 
 
 def _by_tail(spellings: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -44,3 +57,27 @@ def _by_tail(spellings: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
             index[tail].append(name)
             tail = tail.partition("/")[2]
     return index
+
+
+def of_unknown_type(files: Iterable[str]) -> list[str]:
+    """The files whose ending, if they have one, leaves open what they are."""
+    return [name for name in files if not name.lower().endswith(_KNOWN_SUFFIXES)]
+
+
+def unpaired_captions(files: Collection[str], paired: Collection[str]) -> dict[str, list[str]]:
+    """Each caption file whose stem is not `paired`, with the files that may be its picture."""
+    texts = {
+        stem(name): name
+        for name in files
+        if name.lower().endswith(_CAPTIONS) and stem(name) not in paired
+    }
+    found: dict[str, list[str]] = {text: [] for text in texts.values()}
+    for name in of_unknown_type(files) if texts else ():
+        if text := texts.get(name) or texts.get(stem(name)):
+            found[text].append(name)
+    return {
+        text: names
+        for text, names in found.items()
+        if not _DOCUMENTATION.fullmatch(posixpath.basename(stem(text)))
+        and (names or "labels" not in text.split("/"))  # where YOLO keeps its boxes
+    }

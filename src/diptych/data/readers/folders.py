@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from diptych.config import DataOptions
 from diptych.data.dataset import Example, Split
 from diptych.data.formats.text import tidy
-from diptych.data.readers import unmatched
+from diptych.data.readers.finder import of_unknown_type
 from diptych.data.readers.reader import Entry, Reader, Uncaptioned
 from diptych.data.sources import FileSource
 from diptych.data.splits import (
@@ -135,8 +134,8 @@ def class_captions(label: str) -> tuple[str, ...]:
 
 def _examples(tree: Tree) -> Iterator[tuple[Example, str | None]]:
     """Each picture, without a caption, and its class."""
-    unmarked = [name for name in unmatched.unmarked(tree.files) if is_picture(tree[name])]
-    names = sorted(tree.pictures + unmarked)
+    recognised = [name for name in of_unknown_type(tree.files) if is_picture(tree[name])]
+    names = sorted(tree.pictures + recognised)
     folders, kohya = _labels_and_splits(names), kohya_classes(tree)
     for name in names:
         path = folder_path(name)
@@ -150,7 +149,7 @@ def _has_classes(tree: Tree) -> bool:
     return len(labels) > 1 or bool(kohya_classes(tree))
 
 
-def _read_classes(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read_classes(tree: Tree) -> Iterator[Entry]:
     for example, label in _examples(tree):
         if label is None:
             yield Uncaptioned(example, "no caption; move it into the folder of its class")
@@ -166,7 +165,7 @@ def announce_classes(examples: Sequence[Example]) -> None:
     say(f"No captions found; using {used} {some}.")
 
 
-def _read_plain(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read_plain(tree: Tree) -> Iterator[Entry]:
     return (Uncaptioned(example, _NO_CAPTION) for example, _ in _examples(tree))
 
 

@@ -1,14 +1,12 @@
 """The interface between a layout and the rest."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped
-from diptych.data.formats.text import BoxesError
-from diptych.data.tree import Tree
+from diptych.data.formats.text import BoxesError, CaptionError
+from diptych.data.tree import Tree, leaves_folder
 
-NOT_DOWNLOADED = "in the data set's index, but not on disk"
 OUTSIDE = "the path leads outside the data set; give a folder that holds the picture too"
 
 
@@ -35,11 +33,25 @@ class Reader:
 
     format: str
     recognises: Callable[[Tree], bool]
-    read: Callable[[Tree, DataOptions], Iterable[Entry]]
-    mirror: bool = False
+    read: Callable[[Tree], Iterable[Entry]]
 
     credit: str | None = ""
     """None for a layout that several published sets share: the pictures' names then tell."""
+
+
+def missing(name: str) -> Skipped:
+    """The entry for a picture that a published set's index names, but that its folder lacks."""
+    if leaves_folder(name):
+        return Skipped(name, OUTSIDE)
+    return Skipped(name, "in the data set's index, but not on disk", expected=True)
+
+
+def with_captions(example: Example, read: Callable[[], tuple[str, ...]]) -> Example | Uncaptioned:
+    """`example` with the captions that `read` returns, or with the reason why it cannot."""
+    try:
+        return replace(example, captions=read())
+    except CaptionError as error:
+        return Uncaptioned(example, str(error))
 
 
 def first_captions(files: Iterable[Callable[[], tuple[str, ...]]]) -> tuple[str, ...]:

@@ -1,15 +1,16 @@
 """Pictures with their captions in a text file beside each: `cat.jpg` and `cat.txt`."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped
 from diptych.data.formats.text import BoxesError, CaptionError, caption_bytes, read_captions
-from diptych.data.readers import folders, unmatched
-from diptych.data.readers.reader import Entry, Reader, Uncaptioned, first_captions
-from diptych.data.readers.records import rejoined
+from diptych.data.readers import folders
+from diptych.data.readers.finder import NO_PICTURE, unpaired_captions
+from diptych.data.readers.reader import Entry, Reader, Uncaptioned, first_captions, with_captions
+from diptych.data.readers.records import joined_if_one_caption, record_captions
 from diptych.data.sources import FileSource
 from diptych.data.splits import FolderSplits, folder_path
 from diptych.data.tree import Tree, stem
@@ -17,6 +18,7 @@ from diptych.io.images import is_picture
 from diptych.runtime.progress import say
 
 _FILES_PROBED = 50
+_IMG2DATASET_NAME = re.compile(r"(?:.*/)?\d+/\d+\.\w+")
 
 
 def sidecars(tree: Tree) -> dict[str, list[str]]:
@@ -28,20 +30,28 @@ def sidecars(tree: Tree) -> dict[str, list[str]]:
     return {picture: paths for picture, paths in pairs if paths} if texts else {}
 
 
-def _unclaimed(tree: Tree) -> dict[str, list[str]]:
-    return unmatched.unclaimed(tree.files, {*tree.pictures, *map(stem, tree.pictures)})
+def _loose_captions(tree: Tree) -> dict[str, list[str]]:
+    return unpaired_captions(tree.files, {*tree.pictures, *map(stem, tree.pictures)})
 
 
-def _captions(paths: Sequence[str]) -> tuple[str, ...]:
-    return first_captions(partial(read_captions, path) for path in paths)
+def _record(tree: Tree, picture: str) -> Callable[[], bytes] | None:
+    """A call that reads the JSON record beside a picture, if it has one."""
+    path = tree.files.get(f"{stem(picture)}.json")
+    return partial(caption_bytes, path) if path else None
 
 
-def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _captions(paths: Sequence[str], record: Callable[[], bytes] | None = None) -> tuple[str, ...]:
+    return joined_if_one_caption(
+        first_captions(partial(read_captions, path) for path in paths), record
+    )
+
+
+def _read(tree: Tree) -> Iterator[Entry]:
     texts = sidecars(tree)
-    for text, names in _unclaimed(tree).items():
+    for text, names in _loose_captions(tree).items():
         texts |= {name: [tree[text]] for name in names}
         if not names:
-            yield Skipped(text, unmatched.NO_PICTURE, expected=True)
+            yield Skipped(text, NO_PICTURE, expected=True)
     names = sorted({*tree.pictures, *texts})
     splits = FolderSplits(names)
     kohya = folders.kohya_classes(tree) if len(texts) < len(names) else {}
@@ -49,13 +59,7 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
     for name in names:
         example = Example(name, FileSource(tree[name]), split=splits.of(name) or "train")
         if name in texts:
-            try:
-                captions = _captions(texts[name])
-                if len(captions) > 1 and (record := tree.files.get(f"{stem(name)}.json")):
-                    captions = rejoined(captions, partial(caption_bytes, record))
-                yield replace(example, captions=captions)
-            except CaptionError as error:
-                yield Uncaptioned(example, str(error))
+            yield with_captions(example, partial(_captions, texts[name], _record(tree, name)))
         elif label := kohya.get(folder_path(name)):
             by_folder.append(label)
             yield replace(example, captions=folders.class_captions(label))
@@ -66,6 +70,18 @@ def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
             f"No caption file for {len(by_folder):,} of the pictures; "
             f"using the name of their folder, such as {by_folder[0]!r}."
         )
+
+
+def _read_img2dataset(tree: Tree) -> Iterator[Entry]:
+    """The same, with the record's caption for a picture that has no usable text file."""
+    for entry in _read(tree):
+        if isinstance(entry, Uncaptioned) and (record := _record(tree, entry.example.name)):
+            entry = with_captions(entry.example, partial(record_captions, record))
+        yield entry
+
+
+def _is_img2dataset(tree: Tree) -> bool:
+    return any(_IMG2DATASET_NAME.fullmatch(name) and _record(tree, name) for name in tree.pictures)
 
 
 def _are_captions(paths: Sequence[str]) -> bool:
@@ -85,11 +101,14 @@ def _captions_most(tree: Tree) -> bool:
 
 
 def _captions_any(tree: Tree) -> bool:
-    candidates = (tree[name] for names in _unclaimed(tree).values() for name in names)
+    candidates = (tree[name] for names in _loose_captions(tree).values() for name in names)
     return any(map(_are_captions, sidecars(tree).values())) or any(map(is_picture, candidates))
 
 
 READER = Reader(format="sidecar", recognises=_captions_most, read=_read)
+
+IMG2DATASET = Reader(format="img2dataset", recognises=_is_img2dataset, read=_read_img2dataset)
+"""For `00000/000000000.jpg`, with a `.txt` caption and a `.json` record."""
 
 SPARSE = replace(READER, recognises=_captions_any)
 """For a folder with only a few caption files, which must not hide a table that covers it all."""

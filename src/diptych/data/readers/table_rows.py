@@ -4,18 +4,19 @@ import os
 import posixpath
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache, partial
 
 from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped, Split
-from diptych.data.formats.parquet import Embedded
-from diptych.data.formats.table import Row, Table
-from diptych.data.formats.text import NO_VALUE, CaptionError
+from diptych.data.formats.delimited import read_delimited
+from diptych.data.formats.parquet import Embedded, read_parquet
+from diptych.data.formats.table import Row, Table, normalised_name, read_json_table
+from diptych.data.formats.text import NO_VALUE
 from diptych.data.readers import columns
 from diptych.data.readers.finder import Finder
-from diptych.data.readers.reader import OUTSIDE, Entry, Uncaptioned
+from diptych.data.readers.reader import OUTSIDE, Entry, Uncaptioned, with_captions
 from diptych.data.sources import FileSource
 from diptych.data.splits import FolderSplits, split_in, split_in_file_name
 from diptych.data.tree import Tree, stem
@@ -26,20 +27,17 @@ _GIVE_PATH = "give its whole path"
 _LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.links=anywhere"
 
 
-def read_rows(
-    tree: Tree, names: list[str], load: Callable[[str, Finder], Table], options: DataOptions
-) -> Iterator[Entry]:
+def read_rows(tree: Tree, names: list[str]) -> Iterator[Entry]:
     """The pictures in the tables of these names. Rows for one picture are merged."""
     finder, folders, table_folders = Finder(tree), FolderSplits(tree.pictures), FolderSplits(names)
     rows = defaultdict(list)
     for name in names:
-        table = load(tree[name], finder)
         split = split_in_file_name(name) or table_folders.of(name) or "train"
-        for entry in _TableReading(tree, finder, folders, name, table, split, options).entries():
+        for entry in _TableReader(tree, finder, folders, name, split).entries():
             rows[_identity(entry)].append(entry)
     entries = {key: _merged(same) for key, same in rows.items()}
     embedded = [key for key in entries if key.startswith("\0")]
-    yield from _named_apart(entries.pop(key) for key in embedded)
+    yield from _with_unique_names(entries.pop(key) for key in embedded)
     if not embedded:  # beside a parquet file, a loose picture is a preview, not an omission
         unlisted = [
             Example(name, FileSource(tree[name]), split=folders.of(name) or "train")
@@ -52,19 +50,19 @@ def read_rows(
 
 def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]) -> None:
     """Add the pictures that no row names. One that a wrong path may mean is not a second fault."""
-    lost = defaultdict(list)
+    wrong_paths = defaultdict(list)
     for entry in entries.values():
         if isinstance(entry, Skipped) and entry.path not in tree and _is_wrong_path(entry):
-            lost[_base(entry.path)].append(entry)
+            wrong_paths[_base_name(entry.path)].append(entry)
     unmatched = []
     for example in unlisted:
-        if rows := lost.get(_base(example.name)):
+        if rows := wrong_paths.get(_base_name(example.name)):
             row = rows.pop()
             del entries[row.path]
             entries[example.name] = Uncaptioned(example, f"its row has {row.path}: {row.reason}")
         else:
             unmatched.append(example)
-    misspelled = sum(map(len, lost.values()))
+    misspelled = sum(map(len, wrong_paths.values()))
     for example in unmatched[:misspelled]:
         reason = "no caption, unless a row with a wrong path means it"
         entries[example.name] = Uncaptioned(example, reason, expected=True)
@@ -77,46 +75,49 @@ def _is_wrong_path(row: Skipped) -> bool:
     return row.reason.endswith((_CHECK_PATH, _GIVE_PATH))
 
 
-def _base(path: str) -> str:
+def _base_name(path: str) -> str:
     return stem(posixpath.basename(path.replace("\\", "/"))).casefold()
 
 
-class _TableReading:
-    """One table, with its columns chosen."""
+def _load(path: str, finder: Finder, options: DataOptions) -> Table:
+    if path.lower().endswith(".parquet"):
+        return read_parquet(path)
+    if path.lower().endswith((".jsonl", ".ndjson", ".json")):
+        return read_json_table(path)
+    asked = {normalised_name(options.picture_column), normalised_name(options.caption_column)} - {
+        ""
+    }
+    known = columns.PICTURE_NAMES | columns.CAPTION_NAMES | asked
+    return read_delimited(path, known, finder.anywhere)
+
+
+class _TableReader:
+    """Finds the picture and the captions that each row of one table means."""
 
     def __init__(
-        self,
-        tree: Tree,
-        finder: Finder,
-        folders: FolderSplits,
-        name: str,
-        table: Table,
-        split: Split,
-        options: DataOptions,
+        self, tree: Tree, finder: Finder, folders: FolderSplits, name: str, split: Split
     ) -> None:
-        self.tree, self.finder, self.name = tree, finder, name
-        self.folders, self.table, self.options = folders, table, options
-        self.folder = posixpath.dirname(name)
-        self._searched: dict[str, Sequence[str]] = {}
-        self.split = split
+        self.tree, self.finder, self.folders = tree, finder, folders
+        self.name, self.folder, self.split = name, posixpath.dirname(name), split
+        self._find = cache(self._search)  # many rows may give a name that many pictures have
         # In Hugging Face's cache every file is a link, and all lead into one folder.
-        homes = (tree.root, os.path.dirname(os.path.realpath(table.path)))  # noqa: PTH120
-        self.homes = tuple(os.path.realpath(home).rstrip(os.sep) + os.sep for home in homes)
+        roots = (tree.root, os.path.dirname(os.path.realpath(tree[name])))  # noqa: PTH120
+        self.link_roots = tuple(os.path.realpath(root).rstrip(os.sep) + os.sep for root in roots)
 
     def entries(self) -> Iterator[Entry]:
-        table = replace(self.table, rows=[row for row in self.table.rows if not _is_blank(row)])
+        options = self.tree.options
+        table = _load(self.tree[self.name], self.finder, options)
+        table = replace(table, rows=[row for row in table.rows if not _is_blank(row)])
         if not table.rows:
             return
-        pictures = columns.picture_column(table, self.options.picture_column)
+        pictures = columns.picture_column(table, options.picture_column)
+        captions = no_captions = ""
         try:
-            captions, no_captions = (
-                columns.caption_column(table, self.options.caption_column, pictures),
-                "",
-            )
+            captions = columns.caption_column(table, options.caption_column, pictures)
         except DataError as error:
-            if self.options.caption_column:
+            if options.caption_column:
                 raise
-            captions, no_captions = "", str(error)
+            no_captions = str(error)
         labels = columns.columns_named(table, columns.LABEL_NAMES)
         splits = columns.columns_named(table, columns.SPLIT_NAMES)
         beside = any(self._lies_beside(row.cells.get(pictures)) for row in table.rows)
@@ -129,28 +130,22 @@ class _TableReading:
             example = replace(entry, split=split, label=_text(row, labels) or None)
             if no_captions:
                 yield Uncaptioned(example, no_captions, fatal=True)
+            elif row.fault:
+                yield Uncaptioned(example, f"{row.location} of {self.name} {row.fault}")
             else:
-                yield self._captioned(example, row, captions)
+                yield with_captions(example, partial(columns.captions_in, row.cells.get(captions)))
 
-    def _captioned(self, example: Example, row: Row, column: str) -> Entry:
-        if row.fault:
-            return Uncaptioned(example, f"{row.place} of {self.name} {row.fault}")
-        try:
-            return replace(example, captions=columns.captions_in(row.cells.get(column)))
-        except CaptionError as error:
-            return Uncaptioned(example, str(error))
-
-    def _lies_beside(self, cell: Any) -> bool:
+    def _lies_beside(self, cell: object) -> bool:
         name = self.tree.locate(str(cell), self.folder)
         return isinstance(cell, Embedded) or bool(name and self.finder.at(name))
 
-    def _picture(self, row: Row, cell: Any, beside: bool) -> Example | Skipped:
+    def _picture(self, row: Row, cell: object, beside: bool) -> Example | Skipped:
         """The picture that a cell means. Paths start at the table, unless none of them does."""
         if isinstance(cell, Embedded):
-            label = posixpath.basename(cell.label.replace("\\", "/"))
-            return Example(label or f"{self.name}#{cell.row + 1}", cell, split=self.split)
+            base = posixpath.basename(cell.old_path.replace("\\", "/"))
+            return Example(base or f"{self.name}#{cell.row + 1}", cell, split=self.split)
         if type(cell) not in (str, int) or not (written := str(cell).strip()):
-            return Skipped(f"{self.name}, {row.place}", "the row names no picture; fill it in")
+            return Skipped(f"{self.name}, {row.location}", "the row names no picture; fill it in")
         if "://" in written:
             return Skipped(written, "a web address; download the pictures, as with img2dataset")
         name = self.tree.locate(written, self.folder)
@@ -167,12 +162,6 @@ class _TableReading:
         split: Split = "test" if "test" in (self.split, self.folders.of(name)) else "train"
         return Example(name, FileSource(path), split=split)
 
-    def _find(self, tail: str) -> Sequence[str]:
-        """Search once for each name, as any number of rows may give one that many pictures have."""
-        if tail not in self._searched:
-            self._searched[tail] = self._search(tail)
-        return self._searched[tail]
-
     def _search(self, tail: str) -> Sequence[str]:
         """Look below the table and then, unless it belongs to a folder of pictures, all over."""
         found = self.finder.anywhere(tail)
@@ -184,7 +173,9 @@ class _TableReading:
         return [name for name in found if (self.folders.of(name) or "train") == self.split] or found
 
     def _may_follow(self, path: str) -> bool:
-        return self.options.links == "anywhere" or os.path.realpath(path).startswith(self.homes)
+        return self.tree.options.links == "anywhere" or os.path.realpath(path).startswith(
+            self.link_roots
+        )
 
 
 def _is_blank(row: Row) -> bool:
@@ -217,7 +208,7 @@ def _merged(rows: list[Entry]) -> Entry:
     return replace(examples[0], captions=captions, split=split)
 
 
-def _named_apart(entries: Iterable[Entry]) -> Iterator[Entry]:
+def _with_unique_names(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Different embedded pictures may carry the same old file name."""
     taken = set()
     for entry in entries:

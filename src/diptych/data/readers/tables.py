@@ -4,17 +4,13 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
-from diptych.config import DataOptions
-from diptych.data.formats.delimited import read_delimited
 from diptych.data.formats.parquet import holds_pictures, read_parquet
-from diptych.data.formats.table import Table, plain_name, read_json_table
+from diptych.data.formats.table import COCO_FILE
 from diptych.data.formats.text import reading
-from diptych.data.published.coco import is_annotation_file
-from diptych.data.readers import columns, unmatched
-from diptych.data.readers.finder import Finder
+from diptych.data.readers import columns
+from diptych.data.readers.finder import of_unknown_type
 from diptych.data.readers.reader import Entry, Reader
 from diptych.data.readers.table_rows import read_rows
 from diptych.data.splits import split_in_file_name
@@ -28,16 +24,6 @@ _HEAD_BYTES = 4096
 _CAPTION_LIST = re.compile(r"(?:.*/)?(?:captions|metadata)\.txt", re.IGNORECASE)
 
 
-def _load(path: str, finder: Finder, options: DataOptions) -> Table:
-    if path.lower().endswith(".parquet"):
-        return read_parquet(path)
-    if path.lower().endswith((".jsonl", ".ndjson", ".json")):
-        return read_json_table(path)
-    asked = {plain_name(options.picture_column), plain_name(options.caption_column)} - {""}
-    known = columns.PICTURE_NAMES | columns.CAPTION_NAMES | asked
-    return read_delimited(path, known, finder.anywhere)
-
-
 def _metadata_files(tree: Tree) -> list[str]:
     """The files with Hugging Face's name for them, or the table that the user gave."""
     names = [n for n in tree.ending(*SUFFIXES) if posixpath.basename(stem(n)).lower() == "metadata"]
@@ -47,7 +33,7 @@ def _metadata_files(tree: Tree) -> list[str]:
     if "/" in chosen or chosen.lower().endswith(".parquet"):
         return []  # a part of another layout
     if chosen.lower().endswith(SUFFIXES) or _CAPTION_LIST.fullmatch(chosen):
-        return [] if is_annotation_file(chosen) else [chosen]
+        return [] if COCO_FILE.fullmatch(chosen) else [chosen]
     names = [name for name in names if not name.endswith(".json") or _lists_pictures(tree[name])]
     for folder, count in Counter(map(posixpath.dirname, names)).items():
         if count > 1:
@@ -65,9 +51,7 @@ def _picture_parquets(tree: Tree) -> list[str]:
 
 def _other_tables(tree: Tree) -> list[str]:
     """Tables of any name that list pictures: one, or one for each split or folder."""
-    if not (
-        tree.pictures or any(images.is_picture(tree[n]) for n in unmatched.unmarked(tree.files))
-    ):
+    if not (tree.pictures or any(images.is_picture(tree[n]) for n in of_unknown_type(tree.files))):
         return []
     names = _table_files(tree)
     if tree.chosen in names:
@@ -108,13 +92,13 @@ def _several(tree: Tree, names: list[str]) -> DataError:
     )
 
 
-def _reader(format: str, find: Callable[[Tree], list[str]]) -> Reader:
-    def read(tree: Tree, options: DataOptions) -> list[Entry]:
-        return list(read_rows(tree, find(tree), partial(_load, options=options), options))
+def _table_reader(format: str, find: Callable[[Tree], list[str]]) -> Reader:
+    def read(tree: Tree) -> Iterator[Entry]:
+        return read_rows(tree, find(tree))
 
     return Reader(format=format, recognises=lambda tree: bool(find(tree)), read=read)
 
 
-IMAGEFOLDER = _reader("imagefolder", _metadata_files)
-PARQUET = _reader("parquet", _picture_parquets)
-ANY_TABLE = _reader("table", _other_tables)
+IMAGEFOLDER = _table_reader("imagefolder", _metadata_files)
+PARQUET = _table_reader("parquet", _picture_parquets)
+ANY_TABLE = _table_reader("table", _other_tables)

@@ -1,5 +1,6 @@
 """WebDataset tars, read where they lie: nothing is ever extracted."""
 
+import io
 import posixpath
 import tarfile
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,6 @@ from typing import IO
 
 import numpy as np
 
-from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.text import (
     CaptionError,
@@ -19,21 +19,22 @@ from diptych.data.formats.text import (
     reading,
     real_captions,
 )
-from diptych.data.readers import sidecar, unmatched
+from diptych.data.readers import sidecar
+from diptych.data.readers.finder import NO_PICTURE, unpaired_captions
 from diptych.data.readers.folders import class_captions
 from diptych.data.readers.reader import OUTSIDE, Entry, Reader, Uncaptioned, first_captions
-from diptych.data.readers.records import record_captions, rejoined
-from diptych.data.sources import BytesSource, Frame, Source, file_stamp
+from diptych.data.readers.records import joined_if_one_caption, record_captions
+from diptych.data.sources import Frame, Source, file_stamp
 from diptych.data.splits import FolderSplits, split_in_file_name, split_of
 from diptych.data.tree import Tree, is_litter, leaves_folder, portable, stem
 from diptych.io.images import SUFFIXES
 from diptych.runtime.limits import CAPTION_FILE_BYTES
 from diptych.runtime.progress import say
 
-_MOST_PREVIEWS = 9
+_MAX_PREVIEWS = 9
 """With more loose pictures than this, a tar beside them is taken for a backup."""
 
-_ENDINGS = (".txt", ".caption", ".json", ".text", ".prompt", ".cls")
+_CAPTION_SUFFIXES = (".txt", ".caption", ".json", ".text", ".prompt", ".cls")
 """Of the members that describe a picture. The first that holds a caption gives it."""
 
 
@@ -50,17 +51,17 @@ class _Member(Source):
     def pixels(self, frame: Frame) -> np.ndarray:
         with reading(self.tar), Path(self.tar).open("rb") as file:
             file.seek(self.offset)
-            return BytesSource(file.read(self.size)).pixels(frame)
+            return frame.decode(io.BytesIO(file.read(self.size)))
 
 
 def _shards(tree: Tree) -> list[str]:
     tars = tree.ending(".tar")
     if tree.chosen in tars:
         return [tree.chosen]
-    return [] if len(tree.pictures) > _MOST_PREVIEWS or sidecar.sidecars(tree) else tars
+    return [] if len(tree.pictures) > _MAX_PREVIEWS or sidecar.sidecars(tree) else tars
 
 
-def _read(tree: Tree, options: DataOptions) -> Iterator[Entry]:
+def _read(tree: Tree) -> Iterator[Entry]:
     shards = _shards(tree)
     splits, classes = FolderSplits(shards), _class_names(tree)
     by_class = []
@@ -116,11 +117,11 @@ def _samples(
     whole = {name: m for name, m in members.items() if 0 <= m.size <= size - m.offset_data}
     by_ending = {stem(name) + name[len(stem(name)) :].lower(): m for name, m in whole.items()}
     pictures = [name for name in whole if name.lower().endswith(SUFFIXES)]
-    claimed = {*pictures, *map(stem, pictures), *map(_key, pictures)}
-    for caption, names in unmatched.unclaimed(whole, claimed).items():
+    paired = {*pictures, *map(stem, pictures), *map(_key, pictures)}
+    for caption, names in unpaired_captions(whole, paired).items():
         pictures += names
         if not names:
-            yield Skipped(f"{shard}/{caption}", unmatched.NO_PICTURE, expected=True)
+            yield Skipped(f"{shard}/{caption}", NO_PICTURE, expected=True)
     stems = set(map(stem, pictures))
     named, inside = split_in_file_name(shard), FolderSplits(pictures)
     for name in pictures:
@@ -129,7 +130,7 @@ def _samples(
         texts = [
             (ending, partial(_content, file, by_ending[base + ending]))
             for base in bases
-            for ending in _ENDINGS
+            for ending in _CAPTION_SUFFIXES
             if base + ending in by_ending
         ]
         if not texts and key != stem(name) and key in stems:
@@ -142,7 +143,7 @@ def _samples(
             split=named or split_of(f"{shard}/{name}") or split or inside.of(name) or "train",
         )
         try:
-            yield _described(example, texts)
+            yield _with_annotations(example, texts)
         except CaptionError as error:
             yield Uncaptioned(example, str(error))
 
@@ -152,7 +153,9 @@ def _content(file: IO[bytes], member: tarfile.TarInfo) -> bytes:
     return file.read(min(member.size, CAPTION_FILE_BYTES + 1))
 
 
-def _described(example: Example, texts: Sequence[tuple[str, Callable[[], bytes]]]) -> Example:
+def _with_annotations(
+    example: Example, texts: Sequence[tuple[str, Callable[[], bytes]]]
+) -> Example:
     """`example` with the captions and the class in its members, each given with its ending."""
     if not texts:
         raise CaptionError("no caption; pack a .txt file of the same name with it")
@@ -160,9 +163,8 @@ def _described(example: Example, texts: Sequence[tuple[str, Callable[[], bytes]]
 
     def captions(ending: str, read: Callable[[], bytes]) -> tuple[str, ...]:
         if ending == ".json":
-            return record_captions(read())
-        lines = parse_captions(read())
-        return rejoined(lines, members[".json"]) if ".json" in members else lines
+            return record_captions(read)
+        return joined_if_one_caption(parse_captions(read()), members.get(".json"))
 
     found = first_captions(partial(captions, *text) for text in texts if text[0] != ".cls")
     label = members[".cls"]().decode("utf-8-sig", "replace") if ".cls" in members else ""

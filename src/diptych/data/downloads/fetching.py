@@ -54,12 +54,12 @@ def fetch(remote: Remote, folder: Path) -> Path:
     try:
         resumed = _size(part) > 0
         _receive_all(remote.url, part)
-        sound = remote.matches(part)
-        if resumed and not sound:  # what an earlier command left may be to blame
+        valid = remote.matches(part)
+        if resumed and not valid:  # what an earlier command left may be to blame
             part.unlink()
             _receive_all(remote.url, part)
-            sound = remote.matches(part)
-        if not sound:
+            valid = remote.matches(part)
+        if not valid:
             part.unlink()
             raise _TransferError("what arrived has the wrong checksum")
     except _TransferError as error:
@@ -83,26 +83,26 @@ def _receive_all(url: str, part: Path) -> None:
 
 
 def _receive(url: str, part: Path) -> None:
-    have = _size(part)
-    headers = {"User-Agent": "diptych"} | ({"Range": f"bytes={have}-"} if have else {})
+    received = _size(part)
+    headers = {"User-Agent": "diptych"} | ({"Range": f"bytes={received}-"} if received else {})
     with _network():
         try:
             response = urlopen(Request(url, headers=headers), timeout=_TIMEOUT_SECONDS)
         except HTTPError as error:
             error.close()
-            if error.code == 416 and have:  # nothing lies past what we have
+            if error.code == 416 and received:  # nothing lies past what has been received
                 return
             raise
     with response:
-        have = have if response.status == 206 else 0
+        received = received if response.status == 206 else 0
         with _network():
             length = response.headers.get("Content-Length")
-            total = have + int(length) if length else None
+            total = received + int(length) if length else None
             block = response.read(_BLOCK)
         if block.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")):
             raise _TransferError("the server sent a web page in its place")
-        progress = bar(part.stem, total, initial=have, unit="B", unit_scale=True)
-        with progress, part.open("ab" if have else "wb") as file:
+        progress = bar(part.stem, total, initial=received, unit="B", unit_scale=True)
+        with progress, part.open("ab" if received else "wb") as file:
             while block:
                 progress.update(file.write(block))
                 with _network():

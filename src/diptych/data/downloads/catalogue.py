@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from diptych.data.published.fetching import Remote, fetch
+from diptych.data.downloads.fetching import Remote, fetch
 from diptych.data.tree import leaves_folder
 from diptych.io.files import atomic
 from diptych.io.locks import locked
@@ -90,7 +90,7 @@ def download(name: str, folder: str | Path, *, force: bool = False) -> Path:
     try:
         with locked(folder, f"downloading {name}"):
             for remote in published.files:
-                _bring(remote, folder, force)
+                _fetch_and_unpack(remote, folder, force)
     except OSError as error:
         raise DataError(
             f"Cannot write to {folder}: {error.strerror or error}. "
@@ -104,7 +104,7 @@ def download(name: str, folder: str | Path, *, force: bool = False) -> Path:
     return folder
 
 
-def _bring(remote: Remote, folder: Path, force: bool) -> None:
+def _fetch_and_unpack(remote: Remote, folder: Path, force: bool) -> None:
     unpacked = folder / f".{remote.name}.unpacked"
     if unpacked.exists():
         return
