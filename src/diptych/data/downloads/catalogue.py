@@ -5,7 +5,6 @@ import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -16,64 +15,46 @@ from diptych.io.locks import locked
 from diptych.runtime.errors import DataError, OccupiedError, UsageError
 from diptych.runtime.progress import say, track
 
-
-@dataclass(frozen=True)
-class Published:
-    """The files of one data set."""
-
-    files: tuple[Remote, ...]
-
-    captions_id: str = ""
-    """The Google Drive file with Reed et al.'s captions, which only a browser can fetch."""
-
-
 _OXFORD = "https://www.robots.ox.ac.uk/~vgg/data/flowers/102"
 _CUB = "https://data.caltech.edu/records/65de6-vp158/files"
 _COCO = "http://images.cocodataset.org"
 _MNIST = "https://ossci-datasets.s3.amazonaws.com/mnist"
 
-CATALOGUE = {
-    "oxford102": Published(
-        (
-            Remote(f"{_OXFORD}/imagelabels.mat", "e0620be6f572b9609742df49c70aed4d"),
-            Remote(f"{_OXFORD}/102flowers.tgz", "52808999861908f626f3c1f4e79d11fa"),
+CATALOGUE: dict[str, tuple[Remote, ...]] = {
+    "oxford102": (
+        Remote(f"{_OXFORD}/imagelabels.mat", "e0620be6f572b9609742df49c70aed4d"),
+        Remote(f"{_OXFORD}/102flowers.tgz", "52808999861908f626f3c1f4e79d11fa"),
+    ),
+    "cub": (
+        Remote(
+            f"{_CUB}/CUB_200_2011.tgz",
+            "0c685df5597a8b24909f6a7c9db6d11e008733779a671760afef78feb49bf081",
         ),
-        captions_id="0B0ywwgffWnLLcms2WWJQRFNSWXM",
     ),
-    "cub": Published(
-        (
-            Remote(
-                f"{_CUB}/CUB_200_2011.tgz",
-                "0c685df5597a8b24909f6a7c9db6d11e008733779a671760afef78feb49bf081",
-            ),
+    "coco": (
+        Remote(
+            f"{_COCO}/annotations/annotations_trainval2014.zip",
+            "031296bbc80c45a1d1f76bf9a90ead27e94e99ec629208449507a4917a3bf009",
         ),
-        captions_id="0B0ywwgffWnLLZW9uVHNjb2JmNlE",
+        Remote(
+            f"{_COCO}/zips/val2014.zip",
+            "fe9be816052049c34717e077d9e34aa60814a55679f804cd043e3cbee3b9fde0",
+        ),
+        Remote(
+            f"{_COCO}/zips/train2014.zip",
+            "ede4087e640bddba550e090eae701092534b554b42b05ac33f0300b984b31775",
+        ),
     ),
-    "coco": Published(
-        (
-            Remote(
-                f"{_COCO}/annotations/annotations_trainval2014.zip",
-                "031296bbc80c45a1d1f76bf9a90ead27e94e99ec629208449507a4917a3bf009",
-            ),
-            Remote(
-                f"{_COCO}/zips/val2014.zip",
-                "fe9be816052049c34717e077d9e34aa60814a55679f804cd043e3cbee3b9fde0",
-            ),
-            Remote(
-                f"{_COCO}/zips/train2014.zip",
-                "ede4087e640bddba550e090eae701092534b554b42b05ac33f0300b984b31775",
-            ),
-        )
-    ),
-    "mnist": Published(
-        (
-            Remote(f"{_MNIST}/train-images-idx3-ubyte.gz", "f68b3c2dcbeaaa9fbdd348bbdeb94873"),
-            Remote(f"{_MNIST}/train-labels-idx1-ubyte.gz", "d53e105ee54ea40749a09fcbcd1e9432"),
-            Remote(f"{_MNIST}/t10k-images-idx3-ubyte.gz", "9fb629c4189551a2d022fa330f9573f3"),
-            Remote(f"{_MNIST}/t10k-labels-idx1-ubyte.gz", "ec29112dd5afa0611ce80d1b7f02629c"),
-        )
+    "mnist": (
+        Remote(f"{_MNIST}/train-images-idx3-ubyte.gz", "f68b3c2dcbeaaa9fbdd348bbdeb94873"),
+        Remote(f"{_MNIST}/train-labels-idx1-ubyte.gz", "d53e105ee54ea40749a09fcbcd1e9432"),
+        Remote(f"{_MNIST}/t10k-images-idx3-ubyte.gz", "9fb629c4189551a2d022fa330f9573f3"),
+        Remote(f"{_MNIST}/t10k-labels-idx1-ubyte.gz", "ec29112dd5afa0611ce80d1b7f02629c"),
     ),
 }
+
+_DRIVE_IDS = {"oxford102": "0B0ywwgffWnLLcms2WWJQRFNSWXM", "cub": "0B0ywwgffWnLLZW9uVHNjb2JmNlE"}
+"""The Google Drive files with Reed et al.'s captions, which only a browser can fetch."""
 
 
 def download(name: str, folder: str | Path, *, force: bool = False) -> Path:
@@ -86,19 +67,19 @@ def download(name: str, folder: str | Path, *, force: bool = False) -> Path:
         raise UsageError(
             f"There is no download named {name!r}. Choose from {', '.join(CATALOGUE)}."
         )
-    folder, published = Path(folder).expanduser(), CATALOGUE[name]
+    folder = Path(folder).expanduser()
     try:
         with locked(folder, f"downloading {name}"):
-            for remote in published.files:
+            for remote in CATALOGUE[name]:
                 _fetch_and_unpack(remote, folder, force)
     except OSError as error:
         raise DataError(
             f"Cannot write to {folder}: {error.strerror or error}. "
             "Make room there or choose another folder, then run the command again."
         ) from error
-    if published.captions_id and not any(folder.rglob("text_c10")):
+    if name in _DRIVE_IDS and not any(folder.rglob("text_c10")):
         say("One step is left: the captions are on Google Drive, which needs a browser.")
-        say(f"  1. Download https://drive.google.com/open?id={published.captions_id}")
+        say(f"  1. Download https://drive.google.com/open?id={_DRIVE_IDS[name]}")
         say(f"  2. Unpack it, and move its text_c10 folder to {folder / 'text_c10'}")
         say(f'  3. Check the result: diptych inspect "{folder}"')
     return folder

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice, takewhile
 
 from diptych.data.formats.table import Row, Table, normalised_name
@@ -28,9 +28,9 @@ def read_delimited(path: str, known: Collection[str], finds: Callable[[str], obj
     if "\0" in text:
         raise DataError(f"{path} is {NOT_UTF8}.")
     lines = re.findall(r".*\n", text)
-    delimiter = _delimiter(lines, known)
     limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
+        delimiter = _delimiter(lines, known)
         records = _parse(lines, delimiter, path, finds)
     finally:
         csv.field_size_limit(limit)  # the limit on a cell belongs to the whole process
@@ -50,7 +50,8 @@ def _delimiter(lines: list[str], known: Collection[str]) -> str:
     head = list(islice(filter(str.strip, lines), _HEAD_ROWS))
 
     def evidence(delimiter: str) -> tuple[int, int]:
-        rows = [cells for cells in _split(head, delimiter) if sum(map(bool, cells)) > 1]
+        reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+        rows = [cells for _, cells in _filled(enumerate(reader)) if sum(map(bool, cells)) > 1]
         return max(_header_scores(rows, known), default=0), sum(map(_has_picture, rows))
 
     return max(_DELIMITERS, key=evidence)
@@ -87,7 +88,7 @@ def _parse(
     try:
         for cells in reader:
             end = reader.line_num
-            if end > line and _are_rows(_split(lines[line - 1 : end], delimiter), finds):
+            if end > line and _are_rows(lines[line - 1 : end], delimiter, finds):
                 raise csv.Error(f"a quote opens there and takes in the rows up to line {end}")
             records.append((line, cells))
             line = end + 1
@@ -102,20 +103,15 @@ def _parse(
     return _filled(records)
 
 
-def _filled(records: list[Record]) -> list[Record]:
+def _filled(records: Iterable[Record]) -> list[Record]:
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in records)
     return [(line, cells) for line, cells in stripped if any(cells)]
 
 
-def _split(lines: list[str], delimiter: str) -> list[list[str]]:
-    """The cells of each line that has the delimiter, with no regard to quoting."""
-    rows = (line.split(delimiter) for line in lines if delimiter in line)
-    return [[cell.strip().strip(' "') for cell in row] for row in rows]
-
-
-def _are_rows(rows: list[list[str]], finds: Callable[[str], object]) -> bool:
+def _are_rows(lines: list[str], delimiter: str, finds: Callable[[str], object]) -> bool:
     """Whether two lines of one quoted cell each name a picture in the same column."""
-    cells = [(column, cell) for row in rows for column, cell in enumerate(row)]
+    rows = (line.split(delimiter) for line in lines if delimiter in line)
+    cells = [(column, cell.strip(' "\n')) for row in rows for column, cell in enumerate(row)]
     columns = [column for column, cell in cells if _names_picture(cell)]
     columns = columns or [column for column, cell in cells if finds(cell)]
     return len(set(columns)) < len(columns)

@@ -53,7 +53,7 @@ def decoded(dataset: Dataset, frame: Frame) -> Decoded:
         return found
     try:
         with locked(folder, f"preparing {dataset.name}"):
-            if found := _load(index, frame, count):
+            if found := _load(index, frame, count):  # another command has written it meanwhile
                 return found
             _clear(folder)
             _write(index, dataset, frame)

@@ -22,14 +22,10 @@ def decode_all(sources: Iterable[Source], frame: Frame) -> Iterator[np.ndarray |
     processes, they need no `__main__` guard in the caller's script.
     """
     threads = min(os.process_cpu_count() or 1, _MAX_THREADS)
-    pool = ThreadPoolExecutor(threads)
-    with closing(_decoders(sources, frame)) as decoders:
-        try:
-            batches = batched(decoders, _BATCH, strict=False)
-            for results in pool.map(_decode, batches, buffersize=2 * threads):
-                yield from results
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with closing(_decoders(sources, frame)) as decoders, ThreadPoolExecutor(threads) as pool:
+        batches = batched(decoders, _BATCH, strict=False)
+        for results in pool.map(_decode, batches, buffersize=2 * threads):
+            yield from results
 
 
 def _decoders(sources: Iterable[Source], frame: Frame) -> Generator[Decoder]:

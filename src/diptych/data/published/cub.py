@@ -9,7 +9,7 @@ import numpy as np
 from diptych.data import credits
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.text import read_text
-from diptych.data.published.reed_text import ReedCaptions
+from diptych.data.published.annotations import ReedCaptions
 from diptych.data.readers.reader import OUTSIDE, Entry, Reader, missing
 from diptych.data.sources import FileSource, Frame, Source, file_stamp
 from diptych.data.tree import Tree

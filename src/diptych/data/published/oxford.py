@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from diptych.data import credits
 from diptych.data.dataset import Example
-from diptych.data.published.reed_text import ReedCaptions, listed_test_classes
+from diptych.data.published.annotations import ReedCaptions, listed_test_classes
 from diptych.data.readers.reader import Entry, Reader, missing
 from diptych.data.sources import FileSource
 from diptych.data.tree import Tree

@@ -11,9 +11,8 @@ from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.reed import ALPHABET
 from diptych.data.formats.text import tidy
 from diptych.data.formats.torch7 import read_torch7
+from diptych.data.published.annotations import ReedCaptions, as_embeddings, listed_test_classes
 from diptych.data.published.cub import Boxes
-from diptych.data.published.embeddings import as_embeddings
-from diptych.data.published.reed_text import ReedCaptions, listed_test_classes
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import Entry, Reader, missing
 from diptych.data.splits import FolderSplits, split_named

@@ -12,9 +12,8 @@ from PIL import Image
 from diptych.data.dataset import Example
 from diptych.data.formats.pickles import read_pickle
 from diptych.data.formats.text import real_captions
+from diptych.data.published.annotations import ReedCaptions, as_embeddings
 from diptych.data.published.cub import Boxes
-from diptych.data.published.embeddings import as_embeddings
-from diptych.data.published.reed_text import ReedCaptions
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import Entry, Reader, missing
 from diptych.data.sources import Decoder, Frame, Source, file_stamp

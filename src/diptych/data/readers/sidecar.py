@@ -40,10 +40,13 @@ def _record(tree: Tree, picture: str) -> Callable[[], bytes] | None:
     return partial(caption_bytes, path) if path else None
 
 
-def _captions(paths: Sequence[str], record: Callable[[], bytes] | None = None) -> tuple[str, ...]:
-    return joined_if_one_caption(
-        first_captions(partial(read_captions, path) for path in paths), record
-    )
+def _captions(paths: Sequence[str]) -> tuple[str, ...]:
+    return first_captions(partial(read_captions, path) for path in paths)
+
+
+def _captions_of(tree: Tree, picture: str, paths: Sequence[str]) -> tuple[str, ...]:
+    lines = _captions(paths)
+    return joined_if_one_caption(lines, _record(tree, picture)) if len(lines) > 1 else lines
 
 
 def _read(tree: Tree) -> Iterator[Entry]:
@@ -59,7 +62,7 @@ def _read(tree: Tree) -> Iterator[Entry]:
     for name in names:
         example = Example(name, FileSource(tree[name]), split=splits.of(name) or "train")
         if name in texts:
-            yield with_captions(example, partial(_captions, texts[name], _record(tree, name)))
+            yield with_captions(example, partial(_captions_of, tree, name, texts[name]))
         elif label := kohya.get(folder_path(name)):
             by_folder.append(label)
             yield replace(example, captions=folders.class_captions(label))

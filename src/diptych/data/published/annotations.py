@@ -1,12 +1,16 @@
-"""Reed et al.'s captions for Oxford-102 and CUB: a text file a picture, a folder a class."""
+"""Reed et al.'s captions, test classes and embeddings, which several published layouts share."""
 
 from functools import partial
 
+import numpy as np
+
 from diptych.data.dataset import Example
+from diptych.data.formats.reed import WIDTH
 from diptych.data.formats.text import read_captions, read_text
 from diptych.data.readers.reader import Entry, Uncaptioned, with_captions
 from diptych.data.tree import Tree, stem
 from diptych.io.images import SUFFIXES
+from diptych.runtime.errors import DataError
 
 _MISSING = (
     "no caption; Reed et al.'s text_c10 folder belongs beside the pictures, "
@@ -15,7 +19,7 @@ _MISSING = (
 
 
 class ReedCaptions:
-    """The caption files in a tree, by the base name of their picture."""
+    """The caption files in a tree: one for each picture, in a folder for each class."""
 
     def __init__(self, tree: Tree) -> None:
         self._files: dict[str, tuple[str, str]] = {}
@@ -48,3 +52,17 @@ def _key(picture: str) -> str:
     """The base name without its ending, which StackGAN's names have lost already."""
     base = picture.rpartition("/")[2]
     return stem(base) if base.lower().endswith(SUFFIXES) else base
+
+
+def as_embeddings(value: object, where: str) -> np.ndarray:
+    """One picture's embeddings as float32 (captions, 1024). `where` names them in an error."""
+    if not (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+        raise DataError(f"{where} is not an array of embeddings. Download the file again.")
+    if value.ndim not in (1, 2) or value.shape[-1] != WIDTH or not value.size:
+        raise DataError(
+            f"{where} has the shape {value.shape}, but embeddings must be (captions, {WIDTH})."
+            " Move the file away to train on the captions instead."
+        )
+    if not np.isfinite(value).all():
+        raise DataError(f"{where} holds numbers that are not finite. Download the file again.")
+    return np.ascontiguousarray(np.atleast_2d(value), np.float32)
