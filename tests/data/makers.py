@@ -103,7 +103,7 @@ def prepared(data, size=16, **options):
     return prepare(open_dataset(data, **options), size)
 
 
-def seen(data):
+def training_view(data):
     """What training sees, without names or order: pixels and captions."""
     found = prepared(data)
     return sorted(

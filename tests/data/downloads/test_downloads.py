@@ -52,17 +52,15 @@ def server(monkeypatch):
         monkeypatch.setenv("DIPTYCH_MIRROR", address)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-        def publish(name, files, digest=hashlib.sha256, captions_id=""):
+        def publish(name, files, digest=hashlib.sha256):
             server.files |= files
             remotes = (
                 Remote(f"{address}/unused/{n}", digest(c).hexdigest()) for n, c in files.items()
             )
-            monkeypatch.setitem(
-                catalogue.CATALOGUE, name, catalogue.Published(tuple(remotes), captions_id)
-            )
+            monkeypatch.setitem(catalogue.CATALOGUE, name, tuple(remotes))
 
         server.publish = publish
-        publish("oxford102", {"a.tgz": ARCHIVE}, hashlib.md5, "DRIVE-ID")
+        publish("oxford102", {"a.tgz": ARCHIVE}, hashlib.md5)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -73,7 +71,7 @@ def test_a_download_is_unpacked_once_and_the_manual_step_is_spelled_out(server, 
     assert (tmp_path / "jpg/a.jpg").read_bytes() == CONTENT
     assert capsys.readouterr().err.splitlines()[-4:] == [
         "One step is left: the captions are on Google Drive, which needs a browser.",
-        "  1. Download https://drive.google.com/open?id=DRIVE-ID",
+        "  1. Download https://drive.google.com/open?id=0B0ywwgffWnLLcms2WWJQRFNSWXM",
         f"  2. Unpack it, and move its text_c10 folder to {tmp_path / 'text_c10'}",
         f'  3. Check the result: diptych inspect "{tmp_path}"',
     ]

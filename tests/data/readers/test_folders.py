@@ -6,7 +6,17 @@ import subprocess
 import sys
 
 import pytest
-from data.makers import captions, parquet, picture, prepared, reasons, seen, sidecar_set, tar, write
+from data.makers import (
+    captions,
+    parquet,
+    picture,
+    prepared,
+    reasons,
+    sidecar_set,
+    tar,
+    training_view,
+    write,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL.PngImagePlugin import PngInfo
@@ -238,7 +248,7 @@ def test_img2dataset_folders_and_tars_read_like_sidecars(tmp_path):
             )
         },
     )
-    expected = seen(sidecar_set(tmp_path / "clean", 6))
+    expected = training_view(sidecar_set(tmp_path / "clean", 6))
     for data, layout in [
         ("files", "img2dataset"),
         ("tars", "webdataset"),
@@ -246,7 +256,11 @@ def test_img2dataset_folders_and_tars_read_like_sidecars(tmp_path):
         ("by-hand", "webdataset"),
     ]:
         dataset = open_dataset(tmp_path / data)
-        assert (dataset.format, dataset.skipped, seen(tmp_path / data)) == (layout, (), expected)
+        assert (dataset.format, dataset.skipped, training_view(tmp_path / data)) == (
+            layout,
+            (),
+            expected,
+        )
 
 
 def test_odd_members_of_a_tar(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from data.makers import captions, parquet, png, prepared, reasons, seen, write
+from data.makers import captions, parquet, png, prepared, reasons, training_view, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -140,6 +140,11 @@ def test_each_faulty_row_is_named(tmp_path):
     }
     assert found.keys() == expected.keys()
     assert all(expected[path] in found[path] for path in found)
+
+
+def test_a_caption_of_tags_is_not_taken_for_a_header(tmp_path):
+    write(tmp_path, {"a.png": 0, "metadata.tsv": "image\ttext\na.png\tphoto, image, text"})
+    assert captions(open_dataset(tmp_path)) == {"a.png": ("photo, image, text",)}
 
 
 def test_quotes_in_plain_tsv_are_text(tmp_path):
@@ -317,7 +322,7 @@ def test_parquet_with_pictures_inside_reads_like_files(tmp_path, cell):
     }
     files = {f"{i}.png": i for i in range(50)} | {f"{i}.txt": f"picture {i}" for i in range(50)}
     write(tmp_path / "files", files | {"0.txt": "picture 0\nagain"})
-    assert seen(write(tmp_path / "hub", shards)) == seen(tmp_path / "files")
+    assert training_view(write(tmp_path / "hub", shards)) == training_view(tmp_path / "files")
     found = prepared(tmp_path / "hub")
     assert (found.dataset.format, len(found.rows("test")), len(captions(found))) == (
         "parquet",
