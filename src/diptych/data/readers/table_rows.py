@@ -200,6 +200,8 @@ def _identity(entry: Entry) -> str:
 
 def _merged(rows: list[Entry]) -> Entry:
     """All rows for one picture. A fault in any is kept, and so is being held out."""
+    if len(rows) == 1:
+        return rows[0]
     examples = [row for row in rows if isinstance(row, Example)]
     if len(examples) < len(rows):
         return next(row for row in rows if not isinstance(row, Example))
