@@ -10,8 +10,10 @@ from pathlib import Path
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map
-from torch.utils.backend_registration import _DummyBackendModule as Backend
-from torch.utils.backend_registration import _setup_privateuseone_for_python_backend as set_up
+from torch.utils.backend_registration import (
+    _DummyBackendModule as Backend,
+    _setup_privateuseone_for_python_backend as set_up,
+)
 
 aten, CPU, NAME = torch.ops.aten, torch.device("cpu"), "pretend"
 waits = []

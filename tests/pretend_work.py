@@ -14,7 +14,7 @@ from diptych.inference.model import Model
 from diptych.inference.model_folder import read_model
 from diptych.inference.model_names import find_model
 from diptych.metrics import extractors
-from diptych.networks.text import ReadyEmbeddings
+from diptych.networks.text import PrecomputedEmbeddings
 from diptych.recipes.configs import make_config
 from diptych.training.checkpoint import load_checkpoint
 from diptych.training.run.folder import RunFolder
@@ -118,9 +118,9 @@ def step_with(target, replacement, folder, settings):
 
 
 def read_embeddings():
-    """Where ready embeddings end up, and the waits on their way."""
+    """Where precomputed embeddings end up, and the waits on their way."""
     waits.clear()
-    tokens = ReadyEmbeddings(torch.device(NAME))([np.ones(ReadyEmbeddings.width)])
+    tokens = PrecomputedEmbeddings(torch.device(NAME))([np.ones(PrecomputedEmbeddings.width)])
     return {part.device.type for part in tokens}, list(waits)
 
 

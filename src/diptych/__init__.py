@@ -10,16 +10,16 @@ from diptych.runtime.lazy import lazy_names
 from diptych.version import __version__
 
 if TYPE_CHECKING:
-    from diptych.data import inspect
-    from diptych.experiments.diagnosis import diagnose
-    from diptych.experiments.study.launch import reproduce
-    from diptych.export.onnx import export_onnx
-    from diptych.inference.model import Model, load
-    from diptych.metrics.evaluation import evaluate
-    from diptych.networks.base import Codes
-    from diptych.recipes.registry import register_recipe
-    from diptych.recipes.spec import RecipeSpec
-    from diptych.training.launch import train
+    from diptych.data import inspect as inspect
+    from diptych.experiments.diagnosis import diagnose as diagnose
+    from diptych.experiments.study.launch import reproduce as reproduce
+    from diptych.export.onnx import export_onnx as export_onnx
+    from diptych.inference.model import Model as Model, load as load
+    from diptych.metrics.evaluation import evaluate as evaluate
+    from diptych.networks.base import Codes as Codes
+    from diptych.recipes.registry import register_recipe as register_recipe
+    from diptych.recipes.spec import RecipeSpec as RecipeSpec
+    from diptych.training.launch import train as train
 
 _HOMES = {
     "Codes": "diptych.networks.base",
@@ -35,25 +35,8 @@ _HOMES = {
     "train": "diptych.training.launch",
 }
 
-__all__ = [
-    "Codes",
-    "DataError",
-    "DiptychError",
-    "Model",
-    "ModelError",
-    "RecipeSpec",
-    "RunError",
-    "UsageError",
-    "__version__",
-    "diagnose",
-    "evaluate",
-    "export_onnx",
-    "inspect",
-    "load",
-    "register_recipe",
-    "reproduce",
-    "train",
-]
+__all__ = ["DataError", "DiptychError", "ModelError", "RunError", "UsageError", "__version__"]
+__all__ += _HOMES
 
 __getattr__ = lazy_names(__name__, _HOMES)
 

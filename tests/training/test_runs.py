@@ -195,7 +195,7 @@ def test_captions_that_english_minilm_cannot_read(tmp_path):
 
 
 def test_missing_embeddings_are_explained(folder, tmp_path):
-    with pytest.raises(DataError, match="no ready embeddings"):
+    with pytest.raises(DataError, match="no precomputed embeddings"):
         train_tiny(folder, tmp_path / "run", {"text.encoder": "precomputed"}, steps=1)
     assert not (tmp_path / "run").exists()
 

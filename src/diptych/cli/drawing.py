@@ -82,7 +82,7 @@ class _Job:
     "--embeddings",
     type=path,
     metavar="FILE.npy",
-    help="In place of prompts, for a model trained on ready embeddings: one a row.",
+    help="In place of prompts, for a model trained on precomputed embeddings: one a row.",
 )
 @model_option
 @_pictures_option("--style", "A layout to follow. Repeatable.")

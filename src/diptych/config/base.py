@@ -107,6 +107,11 @@ class Config(Section):
     train: TrainConfig = field(default_factory=TrainConfig)
 
     @property
+    def encoder(self) -> EncoderName:
+        """`text.encoder`, with `auto` standing for the recipe's own."""
+        return self.default_encoder if self.text.encoder == "auto" else self.text.encoder
+
+    @property
     def crop(self) -> Literal["auto", "random", "centre"]:
         """Where training pictures are cropped. `auto` is at random, except on COCO."""
         return "random"

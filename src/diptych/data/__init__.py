@@ -10,14 +10,14 @@ from diptych.config import DataOptions
 from diptych.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from diptych.data.dataset import Dataset, Example, Skipped
-    from diptych.data.downloads.catalogue import download
-    from diptych.data.inspection import Inspection, inspect
-    from diptych.data.loading.prepared import Prepared, prepare
-    from diptych.data.opening import open_dataset
+    from diptych.data.dataset import Dataset as Dataset, Example as Example, Skipped as Skipped
+    from diptych.data.downloads.catalogue import download as download
+    from diptych.data.inspection import Inspection as Inspection, inspect as inspect
+    from diptych.data.loading.prepared import Prepared as Prepared, prepare as prepare
+    from diptych.data.opening import open_dataset as open_dataset
 
 
-_MODULES = {
+_HOMES = {
     "Dataset": "diptych.data.dataset",
     "Example": "diptych.data.dataset",
     "Inspection": "diptych.data.inspection",
@@ -29,17 +29,7 @@ _MODULES = {
     "prepare": "diptych.data.loading.prepared",
 }
 
-__all__ = [
-    "DataOptions",
-    "Dataset",
-    "Example",
-    "Inspection",
-    "Prepared",
-    "Skipped",
-    "download",
-    "inspect",
-    "open_dataset",
-    "prepare",
-]
+__all__ = ["DataOptions"]
+__all__ += _HOMES
 
-__getattr__ = lazy_names(__name__, _MODULES)
+__getattr__ = lazy_names(__name__, _HOMES)

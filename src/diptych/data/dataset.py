@@ -86,12 +86,12 @@ def texts_of(example: Example, config: TextConfig) -> Sequence[Text]:
         if example.captions:
             return example.captions
         raise DataError(
-            f"{example.name} has ready embeddings but no captions. Add the captions, or train "
-            "with --set text.encoder=precomputed."
+            f"{example.name} has precomputed embeddings but no captions. Add the captions, or "
+            "train with --set text.encoder=precomputed."
         )
     if example.embeddings is None:
         raise DataError(
-            f"text.encoder is precomputed, but {example.name} brings no ready embeddings. "
+            f"text.encoder is precomputed, but {example.name} brings no precomputed embeddings. "
             "Use text.encoder=minilm, or data in StackGAN's or Reed's layout."
         )
     return list(example.embeddings)

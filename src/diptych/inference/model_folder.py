@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from diptych.config import Config
-from diptych.config.versions import FORMAT_VERSION, read_document
+from diptych.config.versions import FORMAT_VERSION, read_document, well_formed
 from diptych.inference.model_names import CARD, CONFIG, WEIGHTS
 from diptych.io.files import write_bytes, write_json
 from diptych.io.hub import download_command
@@ -17,7 +17,7 @@ from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.networks.base import Networks
 from diptych.recipes.building import build_networks
 from diptych.recipes.configs import stored_config
-from diptych.runtime.errors import ModelError, UsageError
+from diptych.runtime.errors import ModelError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,28 +45,24 @@ class TrainingRecord:
 def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, TrainingRecord]:
     """Open a model folder, strictly."""
     document = read_document(folder / CONFIG, "model")
-    try:
+    with well_formed(folder / CONFIG):
         config = stored_config(document["settings"], for_training=False)
         names = (field.name for field in dataclasses.fields(TrainingRecord))
         record = TrainingRecord(**{name: document["training"][name] for name in names})
         frozen = dict(document["frozen"])
-    except (KeyError, TypeError, AttributeError, ValueError, UsageError) as error:
-        raise ModelError(
-            f"{folder / CONFIG} is damaged ({error!r}). Restore it from a copy."
-        ) from None
     networks = build_networks(config, device)
     check_frozen(networks, frozen)
     networks.load_state_dict(read_tensors(folder / WEIGHTS, like=networks.state_dict())[0])
     return networks.eval().requires_grad_(False), config, record
 
 
-def stored_steps(folder: Path) -> int | None:
-    """The step of the model in `folder`, or None if it is not whole."""
+def stored_steps(folder: Path) -> int:
+    """The step of the model in `folder`, or 0 if it is not whole."""
     try:
         steps = read_document(folder / CONFIG, "model")["training"]["steps"]
     except ModelError, KeyError, TypeError:
-        return None
-    return steps if (folder / WEIGHTS).exists() else None
+        return 0
+    return steps if (folder / WEIGHTS).exists() else 0
 
 
 def check_frozen(networks: Networks, expected: dict[str, Any]) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def check_prompt(prompt: object) -> None:
     """Refuse a prompt that says nothing, is too long, or is not Unicode."""
     if not isinstance(prompt, str):
-        return  # a ready embedding, which the text encoder checks
+        return  # a precomputed embedding, which the text encoder checks
     if len(prompt) > limits.TEXT_CHARACTERS:
         raise UsageError(
             f"A prompt has {len(prompt):,} characters, and the limit is "
@@ -51,7 +51,7 @@ def read_prompts(path: Path) -> list[str]:
 
 
 def read_embeddings(path: Path) -> list[np.ndarray]:
-    """The ready embeddings in a NumPy file: one, or one a row."""
+    """The precomputed embeddings in a NumPy file: one, or one a row."""
     import numpy as np
 
     try:

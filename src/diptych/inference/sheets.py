@@ -26,8 +26,8 @@ class Label:
 
 
 def text_label(text: object) -> Label:
-    """The label of a caption, which may be a ready embedding."""
-    return Label(text if isinstance(text, str) else "ready embedding")
+    """The label of a caption, which may be a precomputed embedding."""
+    return Label(text if isinstance(text, str) else "precomputed embedding")
 
 
 def file_label(path: str) -> Label:

@@ -1,9 +1,10 @@
 """What goes into a text encoder, and what comes out."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from diptych.data.dataset import Text
@@ -36,6 +37,31 @@ class Tokens(NamedTuple):
     def mean(self) -> Tensor:
         """One (B, width) embedding for each text."""
         return (self.features * self.mask[..., None]).sum(1) / self.mask.sum(1, keepdim=True)
+
+
+class TextEncoder(Protocol):
+    """What every recipe needs of a text encoder."""
+
+    width: int
+    identity: dict[str, str]
+
+    def __call__(self, texts: Sequence[Text]) -> Tokens: ...
+
+    def batch_tokenizer(self) -> Tokenizer | None:
+        """What gives `read_ids` its arguments, or None for an encoder that reads no text."""
+        return None
+
+    def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
+        """From (B, T) token ids, and a mask that is zero where they are padding."""
+        raise NotImplementedError
+
+    def tokenise(self, text: Text) -> Tokenised:
+        """The first half of a call, for a caller that groups prompts by length before `read`."""
+        return Tokenised(text)
+
+    def read(self, prompts: Sequence[Tokenised]) -> Tokens:
+        """The second half of a call."""
+        return self([prompt.text for prompt in prompts])
 
 
 def whole_texts(embeddings: Tensor) -> Tokens:

@@ -6,21 +6,16 @@ from typing import Any
 
 from diptych.config.base import SHAPING, Config
 from diptych.config.settings import Settings, build_config, flatten, setting_names, settings_of
-from diptych.recipes.registry import (
-    DEFAULT_RECIPE,
-    UnknownRecipeError,
-    find_recipe,
-    registered_recipes,
-)
+from diptych.recipes import registry
 from diptych.runtime.errors import ModelError, UsageError
 
 
 def make_config(settings: Mapping[str, Any]) -> Config:
     """A recipe's default config with `settings` put in, each checked for name, type and range."""
     settings = flatten(settings)
-    spec = find_recipe(settings.get("recipe", DEFAULT_RECIPE))
+    spec = registry.find_recipe(settings.get("recipe", registry.DEFAULT_RECIPE))
     for name in sorted(settings.keys() - setting_names(spec.config)):
-        if owners := [s.name for s in registered_recipes() if name in setting_names(s.config)]:
+        if owners := [s.name for s in registry.BUILT_IN if name in setting_names(s.config)]:
             raise UsageError(
                 f"There is no setting '{name}' in the {spec.name} recipe, only in "
                 f"{' and '.join(owners)}. Leave it out, or change --recipe."
@@ -39,8 +34,8 @@ def stored_config(stored: Mapping[str, Any], for_training: bool = True) -> Confi
     Unless it is `for_training`, a setting that only training uses cannot be at fault.
     """
     try:
-        spec = find_recipe(stored["recipe"])
-    except UnknownRecipeError:
+        spec = registry.find_recipe(stored["recipe"])
+    except registry.UnknownRecipeError:
         raise ModelError(
             f"This model needs the recipe '{stored['recipe']}', which is not installed. Install "
             "the package that has it, or in Python, give it to diptych.register_recipe first."

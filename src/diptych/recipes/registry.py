@@ -28,11 +28,6 @@ def register_recipe(spec: RecipeSpec) -> RecipeSpec:
     return spec
 
 
-def registered_recipes() -> list[RecipeSpec]:
-    """It leaves out the installed ones that nothing has asked for."""
-    return list(_RECIPES.values())
-
-
 def find_recipe(name: object) -> RecipeSpec:
     """The recipe of that name. Another package is imported only if its recipe is asked for."""
     if (key := plain_spelling(name)) in _RECIPES:

@@ -47,8 +47,8 @@ def choose_device(name: str | None = None) -> torch.device:
     if wanted != "auto" and wanted not in cards:
         present = [card for card in cards if not _fault(card)] + others
         raise UsageError(f"There is no device '{name}' here. Use one of: {', '.join(present)}.")
-    if world_size() > 1 and not all(map(_fault, _own_first(cards))):
-        own = f"cuda:{local_rank()}"
+    own = f"cuda:{local_rank()}"  # tried first, as trying a card takes some of its memory
+    if world_size() > 1 and not all(map(_fault, sorted(cards, key=own.__ne__))):
         if wanted not in ("auto", "cuda", own) or own not in cards:
             raise UsageError(
                 f"Each rank needs a card of its own, and this machine has {len(cards) - 1}. Leave "
@@ -64,11 +64,6 @@ def choose_device(name: str | None = None) -> torch.device:
     if chosen == "cpu" and _fault("cuda") != _NO_CARD and local_rank() == 0:
         _say_once(f"Using the CPU. {_fault('cuda')}")
     return torch.device(chosen)
-
-
-def _own_first(cards: list[str]) -> list[str]:
-    """Trying a card takes some of its memory, so a rank leaves the others' alone if it can."""
-    return sorted(cards, key=lambda card: card != f"cuda:{local_rank()}")
 
 
 @cache

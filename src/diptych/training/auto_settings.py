@@ -10,7 +10,6 @@ from diptych.data import Prepared
 from diptych.data.dataset import texts_of
 from diptych.networks.char_cnn_rnn import unknown_characters
 from diptych.networks.minilm import REPOS, load_tokenizer, unread_part
-from diptych.networks.text import encoder_name
 from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import say
 from diptych.training.budget import Budget, default_budget
@@ -35,7 +34,7 @@ _SAMPLE = 2_000
 
 def choose_text_encoder(config: Config, data: Prepared) -> Config:
     """`config` with `text.encoder` decided, and checked against every example."""
-    auto, name = config.text.encoder == "auto", encoder_name(config)
+    auto, name = config.text.encoder == "auto", config.encoder
     ready = name == "char-cnn-rnn" and all(e.embeddings is not None for e in data.examples)
     if auto and (ready or not all(example.captions for example in data.examples)):
         name = "precomputed"

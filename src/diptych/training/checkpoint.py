@@ -7,10 +7,9 @@ import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from diptych.config.versions import FORMAT_VERSION, upgraded
+from diptych.config.versions import FORMAT_VERSION, upgraded, well_formed
 from diptych.inference.model_folder import check_frozen
 from diptych.io.tensor_files import check_fit, read_tensors, write_tensors
-from diptych.runtime.errors import ModelError
 from diptych.training.budget import Budget
 from diptych.training.state import TrainState
 
@@ -57,12 +56,10 @@ def load_checkpoint(path: Path, state: TrainState) -> History:
     """Put a new `state` in the state that was saved."""
     stored, notes = read_tensors(path)
     notes = upgraded(notes, path, "checkpoint")
-    try:
+    with well_formed(path):
         steps = notes["steps"], notes["text_steps"]
         history = History(**notes["history"] | {"budget": Budget(**notes["history"]["budget"])})
         check_frozen(state.ema, notes["frozen"])
-    except (KeyError, TypeError) as error:
-        raise ModelError(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
     check_fit(path, stored, state.slots_for(stored))
     state.restore(stored, *steps)
     return history

@@ -1,12 +1,19 @@
-"""What the user is told before training and after it."""
+"""What the user is told before training, such as how long it will take, and after it."""
 
+import time
+from collections.abc import Callable
+
+from diptych.data.loading.batches import Batches
 from diptych.inference.model import Model
+from diptych.recipes.base import Terms
 from diptych.runtime.progress import say
-from diptych.training.forecast import forecast
 from diptych.training.tracker import Tracker
 from diptych.training.trainer import Trainer
 
 _FEWEST_TO_DRAW = 100
+_FEWEST_STEPS = 100
+_LONG_SECONDS, _TOO_LONG_SECONDS = 5 * 60, 12 * 3600
+_UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
 
 def announce(trainer: Trainer, tracker: Tracker) -> None:
@@ -38,3 +45,46 @@ def conclude(trainer: Trainer, tracker: Tracker) -> None:
     elif trainer.ema.takes_style:
         for warning in tracker.validation.variation(Model(trainer.ema, trainer.config)).warnings():
             say(f"{warning} Train for longer, or see `diptych diagnose`.")
+
+
+def forecast(batches: Batches, steps: int, text_steps: int) -> None:
+    """Say how long so many more steps will take, if that is long."""
+    if steps + text_steps < _FEWEST_STEPS:
+        return
+    seconds = seconds_for(batches, steps, text_steps)
+    if seconds >= _LONG_SECONDS:
+        say(
+            f"These {steps:,} steps will take about {duration(seconds)} on this machine. Ctrl-C "
+            "stops them, and the same command goes on from there."
+        )
+    if seconds >= _TOO_LONG_SECONDS and batches.config.default_budget[0] == "epochs":
+        say("For a shorter run, give --minutes; on a CPU, also --size 32 --set networks.width=32.")
+
+
+def seconds_for(batches: Batches, steps: float, text_steps: int) -> float:
+    """What so many steps take, going by a few of a spare trainer."""
+    spare = Trainer(batches)
+    seconds = steps * _seconds_each(lambda: spare.step(0.0))
+    if text_steps and spare.pretraining:
+        seconds += text_steps * _seconds_each(spare.text_step)
+    return seconds
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit of which it is two or more."""
+    unit = next((unit for unit, length in _UNITS.items() if seconds >= 2 * length), "minutes")
+    return f"{seconds / _UNITS[unit]:,.0f} {unit}"
+
+
+def _seconds_each(step: Callable[[], Terms]) -> float:
+    """Over half a second or one step, whichever is longer, after one that warms up."""
+
+    def take() -> None:
+        next(iter(step().values())).item()  # waits for the device
+
+    take()
+    started, count = time.monotonic(), 0
+    while not count or time.monotonic() - started < 0.5:
+        take()
+        count += 1
+    return (time.monotonic() - started) / count

@@ -30,14 +30,13 @@ def config_from(source: Config | None, settings: Settings) -> Config:
                 "then give its run to --from."
             )
         return make_config(settings)
-    theirs = settings_of(source)
     if source.recipe not in (recipe, base):
         raise UsageError(
             f"The model given to --from is of the {source.recipe} recipe, and a {recipe} run "
             f"cannot start from that. Give a model of the {base or recipe} recipe."
         )
+    theirs = settings_of(source) | {"recipe": recipe}
     kept = {n: theirs[n] for n in defaults_of(recipe) if n.startswith((*SHAPING, "text."))}
-    kept["recipe"] = recipe
     config = _with_settings(kept, settings)
     config.check_source(source)
     for name, value in settings_of(config).items():

@@ -49,7 +49,7 @@ class Tracker:
         self._pending: list[Terms] = []
         self._next_save = self._saving_cost = self._validation_cost = 0.0
         self._unsaved = False
-        if (stored_steps(run.model) or 0) < state.steps:  # a failure cut a save short
+        if stored_steps(run.model) < state.steps:  # a failure cut a save short
             self._publish(Model(state.ema, state.config))
 
     def set_budget(self, budget: Budget) -> None:

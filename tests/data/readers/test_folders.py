@@ -17,8 +17,7 @@ from data.makers import (
     training_view,
     write,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from PIL.PngImagePlugin import PngInfo
 
 from diptych.data import Example, inspect, open_dataset

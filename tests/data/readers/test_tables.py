@@ -9,8 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 from data.makers import captions, parquet, png, prepared, reasons, training_view, write
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from diptych.data import DataOptions, open_dataset
 from diptych.runtime.errors import DataError
@@ -195,7 +194,9 @@ def test_a_huge_cell_costs_only_its_picture(tmp_path, delimiter, order):
     assert "5,000 characters" in reasons(dataset)["0.png"]
 
 
-@pytest.mark.parametrize("wrong", ["old/{}.png", "{}.jpg", "typo{}.png"])
+@pytest.mark.parametrize(
+    "wrong", ["old/{}.png", "{}.jpg", "C:\\old\\{}.png", "https://example.org/{}.png", "typo{}.png"]
+)
 def test_a_wrong_path_is_one_fault(tmp_path, wrong):
     paths = ["0.png", "1.png", "2.png", wrong.format(3), wrong.format(4)]
     table = "image,text\n" + "".join(f"{path},x\n" for path in paths)

@@ -13,7 +13,7 @@ from support import contents, same, train_narrow, write_folder
 import diptych
 from diptych import ModelError, RunError, UsageError
 from diptych.data import open_dataset
-from diptych.training import forecast
+from diptych.training import remarks
 from diptych.training.trainer import Trainer
 
 WEIGHTS = "model/model.safetensors"
@@ -118,7 +118,7 @@ def test_the_text_encoder_gets_a_share_of_a_budget_in_minutes(folder, tmp_path, 
 
 
 def test_a_long_run_says_how_long_before_it_starts(folder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(forecast, "_seconds_each", lambda step: 60.0)
+    monkeypatch.setattr(remarks, "_seconds_each", lambda step: 60.0)
     monkeypatch.setattr(Trainer, "text_step", lambda self: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         train_narrow(folder, tmp_path, "paper")

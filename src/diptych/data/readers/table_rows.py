@@ -52,7 +52,7 @@ def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]
     """Add the pictures that no row names. One that a wrong path may mean is not a second fault."""
     wrong_paths = defaultdict(list)
     for entry in entries.values():
-        if isinstance(entry, Skipped) and entry.path not in tree and _is_wrong_path(entry):
+        if isinstance(entry, Skipped) and entry.path not in tree:
             wrong_paths[_base_name(entry.path)].append(entry)
     unmatched = []
     for example in unlisted:
@@ -62,7 +62,7 @@ def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]
             entries[example.name] = Uncaptioned(example, f"its row has {row.path}: {row.reason}")
         else:
             unmatched.append(example)
-    misspelled = sum(map(len, wrong_paths.values()))
+    misspelled = sum(_is_wrong_path(row) for rows in wrong_paths.values() for row in rows)
     for example in unmatched[:misspelled]:
         reason = "no caption, unless a row with a wrong path means it"
         entries[example.name] = Uncaptioned(example, reason, expected=True)
@@ -71,7 +71,7 @@ def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]
 
 
 def _is_wrong_path(row: Skipped) -> bool:
-    """Whether a row may mean a picture of the set. A blank cell or a web address does not."""
+    """Whether a row may mean a picture of another name. A blank cell or a web address does not."""
     return row.reason.endswith((_CHECK_PATH, _GIVE_PATH))
 
 
@@ -84,10 +84,8 @@ def _load(path: str, finder: Finder, options: DataOptions) -> Table:
         return read_parquet(path)
     if path.lower().endswith((".jsonl", ".ndjson", ".json")):
         return read_json_table(path)
-    asked = {normalised_name(options.picture_column), normalised_name(options.caption_column)} - {
-        ""
-    }
-    known = columns.PICTURE_NAMES | columns.CAPTION_NAMES | asked
+    chosen = map(normalised_name, filter(None, (options.picture_column, options.caption_column)))
+    known = {*columns.PICTURE_NAMES, *columns.CAPTION_NAMES, *chosen}
     return read_delimited(path, known, finder.anywhere)
 
 

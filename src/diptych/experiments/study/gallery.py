@@ -11,7 +11,7 @@ from diptych.experiments.study.measures import Measurer
 from diptych.experiments.study.plan import TITLES
 from diptych.inference.model import Model
 from diptych.inference.sheets import Label, make_sheet, text_label
-from diptych.networks.text import distinct_places
+from diptych.networks.text import key_of
 
 _ENCODERS = ("bernoulli", "paper", "fast")
 """The paper draws Figs 12 to 18 with the first. The others are there to compare with."""
@@ -25,7 +25,8 @@ class Gallery:
     ) -> None:
         self.report, self.models, self.measurer = report, models, measurer
         self.real, self.hide_photos = measurer.real, hide_photos
-        self.places = distinct_places(measurer.texts(models["paper"]))[:8]
+        keys = list(map(key_of, measurer.texts(models["paper"])))
+        self.places = [keys.index(key) for key in list(dict.fromkeys(keys))[:8]]
 
     def samples(self) -> None:
         """Fig 8."""

@@ -15,8 +15,8 @@ from diptych.runtime.errors import RunError
 from diptych.runtime.progress import hushed, say
 from diptych.training.auto_settings import choose_text_encoder
 from diptych.training.budget import Budget, default_budget
-from diptych.training.forecast import duration, seconds_for
 from diptych.training.launch import train
+from diptych.training.remarks import duration, seconds_for
 from diptych.training.run.folder import RunFolder
 from diptych.training.text_pretraining import ClassSampler
 from diptych.training.tracker import DivergedError

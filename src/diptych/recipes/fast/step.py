@@ -11,20 +11,11 @@ from diptych.data.loading.batches import Batches
 from diptych.networks.base import Codes
 from diptych.networks.tokens import Tokens
 from diptych.recipes.base import Recipe, Update
+from diptych.recipes.fast import losses
 from diptych.recipes.fast.config import FastConfig
 from diptych.recipes.fast.discriminators import DetailDiscriminator, Discriminators, LeakReader
 from diptych.recipes.fast.encoders import FeatureMaps
 from diptych.recipes.fast.layers import GRID, resize
-from diptych.recipes.fast.losses import (
-    alignment,
-    hinge,
-    info_nce,
-    least_change,
-    mean_square_cosine,
-    mismatch,
-    precision_gain,
-    root_mean_square,
-)
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 from diptych.recipes.fast.networks import FastNetworks
 from diptych.recipes.fast.prior import KEPT
@@ -101,7 +92,7 @@ class FastRecipe(Recipe[FastNetworks]):
             heads.param_groups[0]["lr"] = _ALIGN_RATE * min(1, 2 - 2 * step / steps)
             text_content = self._text_content(tokens[step % count], batches.text_augmentation)
             image_content = networks.content_encoder(real[step % count])
-            alignment(image_content, text_content, batches.text_augmentation).backward()
+            losses.alignment(image_content, text_content, batches.text_augmentation).backward()
             heads.step()
             heads.zero_grad()
 
@@ -126,17 +117,17 @@ class FastRecipe(Recipe[FastNetworks]):
         guess = self.leak_reader(style)
 
         discriminator_terms = {
-            "critic": hinge(real_scores, fake_scores),
-            "detail_critic": hinge(real_detail, fake_detail),
-            "mismatch_critic": mismatch(on_real.given, text_content.detach()),
-            "joint_critic": hinge(on_real.joint, on_fake.joint),
+            "critic": losses.hinge(real_scores, fake_scores),
+            "detail_critic": losses.hinge(real_detail, fake_detail),
+            "mismatch_critic": losses.mismatch(on_real.given, text_content.detach()),
+            "joint_critic": losses.hinge(on_real.joint, on_fake.joint),
             "leak_reader": F.mse_loss(guess, text_content.detach()),
         }
         terms = self._cycles(real, fake, Codes(codes.style.detach(), captions)) | {
             "adversarial": -fake_scores.mean(),
             "detail": -fake_detail.mean(),
-            "dual": hinge(on_fake.joint, on_real.joint),
-            "alignment": alignment(inferred.content, text_content, strength),
+            "dual": losses.hinge(on_fake.joint, on_real.joint),
+            "alignment": losses.alignment(inferred.content, text_content, strength),
             "leak": F.mse_loss(guess, text_content.detach().mean(0).expand_as(guess)),
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
@@ -162,20 +153,21 @@ class FastRecipe(Recipe[FastNetworks]):
         """Picture to codes to picture, and codes to picture to codes."""
         networks, swaps = self.networks, _swaps(len(real.pictures))
         pixels, *maps = (
-            root_mean_square(_first_gaps(f, r, swaps.start))
+            losses.root_mean_square(_first_gaps(f, r, swaps.start))
             for f, r in zip(fake, real, strict=True)
         )
         style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
         content_back = _held_fixed(networks.content_encoder, fake)
         captions = torch.cat([wanted.content, self.recent_contents])
+        thumbnails = (resize(side.pictures[swaps], 2 * GRID) for side in (fake, real))
         # The more exact the pixels must be, the more of the subject's shape the style takes up.
-        gain = precision_gain(pixels)
+        gain = losses.precision_gain(pixels)
         return {
             "cycle_pixels": gain * pixels,
             "cycle_features": torch.stack(maps).mean(),
-            "ground": least_change(*(resize(s.pictures[swaps], 2 * GRID) for s in (fake, real))),
+            "ground": losses.least_change(*thumbnails),
             "recovery": F.mse_loss(style_back, wanted.style),
-            "text_match": gain * info_nce(content_back, captions),
+            "text_match": gain * losses.info_nce(content_back, captions),
         }
 
     def _with_noise(self, codes: Codes) -> Codes:
@@ -225,7 +217,7 @@ def _close_ups(pictures: Tensor) -> Tensor:
 def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:
     """Acts only once the styles of a batch crowd into a few directions, as when all they tell is
     the background's colour. The floors lie above what photographs reach unaided."""
-    layout, overall = map(mean_square_cosine, (layouts, overalls))
+    layout, overall = map(losses.mean_square_cosine, (layouts, overalls))
     return layout.clamp(min=0.08) + overall.clamp(min=0.15)
 
 

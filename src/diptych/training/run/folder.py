@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from diptych.config import Config
 from diptych.config.base import FREE_ON_RESUME
 from diptych.config.settings import settings_of
-from diptych.config.versions import FORMAT_VERSION, RUN_MANIFEST, read_document
+from diptych.config.versions import FORMAT_VERSION, RUN_MANIFEST, read_document, well_formed
 from diptych.data import Prepared
 from diptych.io.files import remove_partials, require_empty, write_json
 from diptych.io.locks import exclusive
 from diptych.recipes.configs import stored_config
-from diptych.runtime.errors import RunError, UsageError
+from diptych.runtime.errors import RunError
 from diptych.runtime.progress import say
 from diptych.training.run.data_record import data_change, describe
 
@@ -135,8 +135,5 @@ class RunFolder:
 
     @contextmanager
     def _reading(self) -> Iterator[dict[str, Any]]:
-        manifest = read_document(self.manifest, "run")
-        try:
-            yield manifest
-        except (KeyError, TypeError, AttributeError, UsageError) as error:
-            raise RunError(f"{self.manifest} is damaged ({error!r}). Restore it.") from None
+        with well_formed(self.manifest, RunError):
+            yield read_document(self.manifest, "run")
