@@ -53,7 +53,7 @@ class TextEncoder(Protocol):
 
     def read_ids(self, ids: Tensor, mask: Tensor) -> Tokens:
         """From (B, T) token ids, and a mask that is zero where they are padding."""
-        raise NotImplementedError
+        raise AssertionError("an encoder with no tokenizer reads no ids")
 
     def tokenise(self, text: Text) -> Tokenised:
         """The first half of a call, for a caller that groups prompts by length before `read`."""

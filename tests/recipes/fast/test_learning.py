@@ -26,9 +26,10 @@ def learned(cache, tmp_path_factory):
     for number, (colour, place, _) in enumerate(product(COLOURS, PLACES, range(6))):
         disc(colour, *place + random.uniform(-1, 1, 2)).save(data / f"{number}.png")
         (data / f"{number}.txt").write_text(f"a {colour} disc")
-    settings = {"networks.width": 32, "train.batch": 8, "train.align_steps": 40}
+    settings = {"networks.width": 64, "train.batch": 8, "train.align_steps": 40}
+    settings["train.precision"] = "float32"
     out = tmp_path_factory.mktemp("run")
-    return diptych.train(data, out, steps=100, size=32, settings=settings, device="cpu")
+    return diptych.train(data, out, steps=110, size=32, settings=settings, device="cpu")
 
 
 def accuracies(model):
