@@ -16,7 +16,8 @@ demo: .venv/core.installed
 	@echo '  pip install -e ".[studio]" && diptych studio'
 
 test: .venv/all.installed
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
+		--no-loadscope-reorder
 
 lint: .venv/all.installed
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import Thumbnail, train_tiny, write_folder
+from support import SMALL_SAVES, Thumbnail, train_tiny, write_folder
 
 import diptych
 from diptych.cli import main
@@ -20,12 +20,7 @@ def cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def small_saves():
-    """At their real size, a save's scoring and batch statistics take most of a tiny run's time."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("diptych.training.validation._SAMPLES", 12)
-        patch.setattr("diptych.training.tracker._CALIBRATION", 8)
-        patch.setattr("diptych.training.tracker._LAST_CALIBRATION", 24)
-        yield
+    exec(SMALL_SAVES)
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,13 @@ NARROW = {"networks.width": 16, "train.batch": 4, "size": 32}
 TINY_FLAGS = [word for name, value in TINY.items() for word in ("--set", f"{name}={value}")]
 
 
+SMALL_SAVES = """
+from diptych.training import tracker, validation
+validation._SAMPLES, tracker._CALIBRATION, tracker._LAST_CALIBRATION = 12, 8, 24
+"""
+"""Code to run first. At their real size, saves take most of a tiny run's time."""
+
+
 class Thumbnail(extractors.Classifier):
     """A quick extractor, for the tests that are about all that surrounds one."""
 

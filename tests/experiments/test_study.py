@@ -1,4 +1,5 @@
 import csv
+import functools
 import json
 import shutil
 
@@ -38,6 +39,9 @@ def tiny_smoke():
         patch.setattr(plan, "SCALES", (TINY, *plan.SCALES[1:]))
         patch.setitem(extractors.CLASSIFIERS, "inception", Thumbnail)
         patch.setattr("diptych.metrics.similarity._STEPS", 10)
+        patch.setattr(
+            extractors, "_load_transformer", functools.cache(extractors._load_transformer)
+        )
         yield
 
 

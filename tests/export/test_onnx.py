@@ -1,10 +1,14 @@
 import json
+import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
+import torch
 from PIL import Image
 from support import contents, train_narrow
 from tokenizers import Tokenizer
@@ -25,8 +29,17 @@ PROMPTS = ["red", "A blue  flower with many thin petals, and é", "white ones"]
 @pytest.fixture(scope="module")
 def exported(flowers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("onnx")
-    diptych.export_onnx(flowers, folder)
+    with pytest.MonkeyPatch.context() as patch:  # as if the exporter's default had changed
+        patch.setattr(torch.onnx, "export", partial(torch.onnx.export, opset_version=21))
+        diptych.export_onnx(flowers, folder)
     return folder
+
+
+def test_the_graphs_have_the_manuals_opset(exported):
+    manual = (EXAMPLE.parents[1] / "docs" / "export.md").read_text("utf-8")
+    graphs = map(onnx.load, exported.glob("*.onnx"))
+    found = {(used.domain, used.version) for graph in graphs for used in graph.opset_import}
+    assert found == {("", int(re.search(r"opset (\d+)", manual)[1]))}
 
 
 def runtime():

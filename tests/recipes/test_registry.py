@@ -6,15 +6,16 @@ import runpy
 import subprocess
 import sys
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
+import torch
 from support import same
 
 import diptych
 from diptych import ModelError, UsageError
-from diptych.config import Config
+from diptych.config import Config, NetworkConfig, TrainConfig
 from diptych.recipes import registry
 from diptych.recipes.configs import make_config
 
@@ -64,6 +65,37 @@ def test_a_setting_that_is_added_later_has_its_listed_value_in_older_runs(spec, 
     diptych.register_recipe(replace(spec, config=Later, added_settings={"sharpen": False}))
     assert diptych.train(folder, tmp_path, steps=2).config.sharpen is False
     assert make_config({"recipe": "tiny"}).sharpen is True
+
+
+def test_a_recipes_own_defaults_optimiser_and_source_are_honoured(spec, folder, tmp_path):
+    @dataclass(frozen=True, kw_only=True)
+    class Deeper(NetworkConfig):
+        depth: int = 2
+
+    @dataclass(frozen=True, kw_only=True)
+    class Mine(spec.config):
+        builds_on = "tiny"
+        networks: Deeper = field(default_factory=Deeper)
+        train: TrainConfig = field(default_factory=lambda: TrainConfig(batch=6))
+
+    def step(config, networks, device):
+        recipe = spec.step(config, networks, device)
+        recipe.optimisers = {"networks": torch.optim.Adafactor(networks.parameters())}
+        return recipe
+
+    diptych.register_recipe(replace(spec, name="mine", config=Mine, step=step))
+    source = diptych.train(folder, tmp_path / "tiny", steps=1, **SMALL)
+    diptych.train(folder, tmp_path / "mine", recipe="mine", start_from=source, steps=1)
+    assert diptych.train(folder, tmp_path / "mine", steps=2).record.pictures_seen == 12
+
+
+def test_a_broken_package_is_named(tmp_path, monkeypatch):
+    (tmp_path / "broken-1.0.dist-info").mkdir()
+    points = "[diptych.recipes]\nbroken = no_such_module:SPEC"
+    (tmp_path / "broken-1.0.dist-info" / "entry_points.txt").write_text(points)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ModelError, match=r"no_such_module:SPEC.*No module named"):
+        make_config({"recipe": "broken"})
 
 
 def test_the_command_line_and_torchrun_find_an_installed_recipe(folder, tmp_path):

@@ -10,7 +10,7 @@ import time
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import TINY, TINY_FLAGS, train_tiny, write_folder
+from support import SMALL_SAVES, TINY, TINY_FLAGS, train_tiny, write_folder
 
 import diptych
 from diptych.data import open_dataset, prepare
@@ -56,7 +56,7 @@ def command(data, out, *more):
 
 
 def in_python(folder, **options):
-    (folder / "each.py").write_text(EACH_RANK)
+    (folder / "each.py").write_text(SMALL_SAVES + EACH_RANK)
     process = torchrun("each.py", json.dumps(options), cwd=folder)
     return process.communicate(timeout=200)[1], process.returncode
 
@@ -94,32 +94,26 @@ def test_ranks_see_different_data_stay_in_step_and_one_writes(recipe, folder, tm
 
 def test_a_stopped_run_resumes_exactly_and_then_with_another_number_of_ranks(folder, tmp_path):
     whole, broken = tmp_path / "whole", tmp_path / "broken"
-    train_tiny(folder, whole, steps=2)
-    train_tiny(folder, broken, steps=2)
-    out, errors = command(folder, whole, "--steps", 40, "--json").communicate(timeout=200)
-    assert json.loads(out)["steps"] == 40, errors
+    train_tiny(folder, whole, steps=2, size=32)  # no later command says so again
+    train_tiny(folder, broken, steps=2, size=32)
+    out, errors = command(folder, whole, "--steps", 20, "--json").communicate(timeout=200)
+    assert json.loads(out)["steps"] == 20, errors
     assert errors.count("Resuming at step 2") == 1
 
     logged = (broken / "log.jsonl").stat().st_size
-    process = command(folder, broken, "--steps", 40)
+    process = command(folder, broken, "--steps", 20)
     while process.poll() is None and (broken / "log.jsonl").stat().st_size == logged:
         time.sleep(0.01)
     os.kill(process.pid, signal.SIGTERM)
     errors = process.communicate(timeout=200)[1]
     assert "Stopped at step" in errors
     assert "stopped answering" not in errors
-    assert 2 < diptych.load(broken).record.steps < 40
-    command(folder, broken, "--steps", 40).communicate(timeout=200)
+    assert 2 < diptych.load(broken).record.steps < 20
+    command(folder, broken, "--steps", 20).communicate(timeout=200)
     expected, found = (load_file(run / "model/model.safetensors") for run in (whole, broken))
     assert all(torch.equal(tensor, found[name]) for name, tensor in expected.items())
 
-    assert train_tiny(folder, broken, steps=42).record.pictures_seen == 42 * TINY["train.batch"]
-
-
-def test_all_ranks_resume_with_the_settings_that_the_command_leaves_out(folder, tmp_path):
-    train_tiny(folder, tmp_path, size=32, steps=1)
-    out, errors = command(folder, tmp_path, "--steps", 2, "--json").communicate(timeout=200)
-    assert json.loads(out).get("steps") == 2, errors
+    assert train_tiny(folder, broken, steps=22).record.pictures_seen == 22 * TINY["train.batch"]
 
 
 def test_ranks_with_different_copies_of_the_data_are_refused(tmp_path):

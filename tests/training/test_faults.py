@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import TINY_FLAGS, contents, start, train_tiny
+from support import SMALL_SAVES, TINY_FLAGS, contents, start, train_tiny
 
 import diptych
 from diptych import ModelError, RunError
@@ -74,7 +74,7 @@ def at_step(monkeypatch, number, action):
 )
 def test_a_kill_in_the_middle_of_a_write(run, folder, tmp_path, name, write, resumed, capsys):
     words = [name, write, *command(folder, tmp_path), "--set", "train.checkpoint_seconds=0"]
-    killed = subprocess.run([sys.executable, "-c", DIE_WRITING, *map(str, words)])
+    killed = subprocess.run([sys.executable, "-c", SMALL_SAVES + DIE_WRITING, *map(str, words)])
     assert killed.returncode == -signal.SIGKILL
     assert_resumes_exactly(folder, tmp_path, run)
     assert resumed in capsys.readouterr().err

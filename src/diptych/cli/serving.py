@@ -9,7 +9,7 @@ from click import IntRange, command, option
 
 import diptych
 from diptych.cli.shared import device_option, force_option, json_option, model_option, path, report
-from diptych.runtime.extras import require_extra
+from diptych.runtime.lazy import require_extra
 
 
 @command()

@@ -11,7 +11,7 @@ from diptych.runtime.errors import UsageError
 AUTO = 0
 """In place of a count: let the run choose. It may be spelled `auto`."""
 
-_type_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
+field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def within(default: Any, least: float, most: float = math.inf) -> Any:
@@ -31,13 +31,8 @@ class Section:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value, kind = getattr(self, field.name), _type_hints(type(self))[field.name]
+            value, kind = getattr(self, field.name), field_types(type(self))[field.name]
             object.__setattr__(self, field.name, _parse(field.name, value, kind, field.metadata))
-
-
-def field_types(section: type) -> dict[str, Any]:
-    hints = _type_hints(section)
-    return {field.name: hints[field.name] for field in dataclasses.fields(section)}
 
 
 def choose[T](name: str, value: object, choices: Iterable[T]) -> T:

@@ -74,8 +74,8 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
 def setting_names(section: Any) -> tuple[str, ...]:
     """The dotted names of all the settings in a class of config."""
     names: list[str] = []
-    for name, kind in field_types(section).items():
-        nested = dataclasses.is_dataclass(kind)
+    for name in (field.name for field in dataclasses.fields(section)):
+        nested = dataclasses.is_dataclass(kind := field_types(section)[name])
         names += [f"{name}.{inner}" for inner in setting_names(kind)] if nested else [name]
     return tuple(names)
 
@@ -88,7 +88,7 @@ def build_config[C: Config](kind: type[C], settings: Settings) -> C:
             nearest = _nearest(name, [*BUDGET_UNITS, *known])
             above = ", which in TOML goes above any [table]" * ("." in name and "." not in nearest)
             raise UsageError(f"There is no setting '{name}'. The nearest is '{nearest}'{above}.")
-    return _build(kind, settings, "")
+    return _with_values(kind(recipe=settings["recipe"]), settings, "")
 
 
 def _nearest(name: str, known: Sequence[str]) -> str:
@@ -103,14 +103,14 @@ def _nearest(name: str, known: Sequence[str]) -> str:
     return max(known, key=likeness)
 
 
-def _build(section: Any, settings: Settings, prefix: str) -> Any:
+def _with_values(section: Any, settings: Settings, prefix: str) -> Any:
     values = {}
-    for name, kind in field_types(section).items():
-        if dataclasses.is_dataclass(kind):
-            values[name] = _build(kind, settings, f"{prefix}{name}.")
+    for name, default in vars(section).items():
+        if dataclasses.is_dataclass(default):
+            values[name] = _with_values(default, settings, f"{prefix}{name}.")
         elif prefix + name in settings:
             values[name] = settings[prefix + name]
     try:
-        return section(**values)
+        return dataclasses.replace(section, **values)
     except UsageError as error:  # it starts with the field's name
         raise UsageError(f"{prefix}{error}") from None

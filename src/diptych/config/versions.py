@@ -23,7 +23,8 @@ def well_formed(path: Path, kind: type[DiptychError] = ModelError) -> Iterator[N
     except FileNotFoundError:
         raise kind(f"{path} is missing. Restore it from a copy.") from None
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise kind(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
+        cause = repr(error) if isinstance(error, KeyError) else error
+        raise kind(f"{path} is damaged ({cause}). Restore it from a copy.") from None
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from diptych.networks.base import Networks
 from diptych.networks.tokens import Tokens, whole_texts
 from diptych.recipes.building import build_networks
 from diptych.runtime.errors import UsageError
-from diptych.runtime.extras import require_extra
+from diptych.runtime.lazy import require_extra
 from diptych.runtime.progress import track
 
 MANIFEST, _KIND = "diptych.json", "Diptych ONNX export"

@@ -30,6 +30,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DIPTYCH_CACHE") or platformdirs.user_cache_dir("diptych"))
 
 
+def cache_key(*parts: object) -> str:
+    """A file name for what `parts` describe."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
 @contextmanager
 def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once the block succeeds.

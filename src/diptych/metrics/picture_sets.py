@@ -1,7 +1,5 @@
 """The two sides of a comparison: real pictures from a prepared set, and a model's samples."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from diptych.data import Prepared
-from diptych.io.files import cache_folder
+from diptych.io.files import cache_folder, cache_key
 from diptych.io.images import PictureLike, read_square
 from diptych.metrics.extractors import Extractor
 from diptych.metrics.features import Features
@@ -39,7 +37,7 @@ class PictureSet(ABC):
 
     def features(self, extractor: Extractor, mirrored: bool = False) -> Features:
         """The pictures' features, which are computed on the first call only."""
-        path = self._file(digest(extractor.protocol, mirrored))
+        path = self._file(cache_key(extractor.protocol, mirrored))
         batches = self.batches(extractor.batch, type(extractor).__name__)
         rows = (extractor(np.flip(b, 2).copy() if mirrored else b) for b in batches)
         return Features.cached(path, len(self), rows)
@@ -56,7 +54,7 @@ class StoredPictures(PictureSet):
         return self.data.centre(self.rows[picks])
 
     def _file(self, name: str) -> Path:
-        key = digest(name, self.data.pixel_digest, self.data.size, self.rows.tolist())
+        key = cache_key(name, self.data.pixel_digest, self.data.size, self.rows.tolist())
         return cache_folder() / "features" / f"{key}.f32"
 
 
@@ -80,8 +78,3 @@ class DrawnPictures(PictureSet):
 
     def _file(self, name: str) -> Path:
         return self.scratch / name
-
-
-def digest(*parts: object) -> str:
-    """A file name for what `parts` describe."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

@@ -13,12 +13,12 @@ from torch import Tensor
 
 from diptych.data import Prepared
 from diptych.data.splits import shuffled
-from diptych.io.files import cache_folder
+from diptych.io.files import cache_folder, cache_key
 from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.metrics.estimate import Estimate, mean_of
 from diptych.metrics.extractors import CaptionReader, Extractor
 from diptych.metrics.features import Features
-from diptych.metrics.picture_sets import PictureSet, StoredPictures, digest
+from diptych.metrics.picture_sets import PictureSet, StoredPictures
 from diptych.runtime.devices import skip_graph_check
 from diptych.runtime.errors import ModelError
 from diptych.runtime.progress import track
@@ -90,7 +90,7 @@ class DistanceModel:
             "captions_each": _CAPTIONS_EACH,
             "steps": _STEPS,
         }
-        key = digest(data.fingerprint, extractor.protocol, reader.identity, self.protocol)
+        key = cache_key(data.fingerprint, extractor.protocol, reader.identity, self.protocol)
         path = cache_folder() / "distance-models" / f"{key}.safetensors"
         try:
             self.weights = read_tensors(path)[0]
@@ -125,7 +125,7 @@ class DistanceModel:
     def _read(self, captions: Sequence[str]) -> tuple[Features, np.ndarray]:
         """The features of the distinct `captions`, and the row that each caption has there."""
         distinct = sorted(set(captions), key=lambda caption: (len(caption), caption))
-        path = cache_folder() / "features" / f"{digest(self.reader.identity, distinct)}.f32"
+        path = cache_folder() / "features" / f"{cache_key(self.reader.identity, distinct)}.f32"
         batches = -(-len(distinct) // self.reader.batch)
         rows = track(self.reader(distinct), "Reading captions", batches)
         row_of = {caption: row for row, caption in enumerate(distinct)}

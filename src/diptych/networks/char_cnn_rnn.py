@@ -10,7 +10,14 @@ from torch import Tensor, nn
 
 from diptych.data.dataset import Text
 from diptych.data.formats.reed import ALPHABET, WIDTH
-from diptych.networks.tokens import NOT_PRETRAINED, Tokenised, Tokens, require_strings, whole_texts
+from diptych.networks.tokens import (
+    NOT_PRETRAINED,
+    TextEncoder,
+    Tokenised,
+    Tokens,
+    require_strings,
+    whole_texts,
+)
 from diptych.runtime.devices import upload
 
 LENGTH = 201
@@ -45,7 +52,7 @@ def _plain(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-class CharCnnRnn(nn.Module):
+class CharCnnRnn(nn.Module, TextEncoder):
     """Three convolutions over characters, then a ReLU RNN whose steps are averaged.
 
     It narrows with the other networks, but to no less than a quarter.
@@ -95,10 +102,5 @@ class CharCnnRnn(nn.Module):
         return whole_texts(self._embed((ids * mask).view(-1, LENGTH)))
 
     def tokenise(self, text: Text) -> Tokenised:
-        return Tokenised(text, unread=self.unread(text))
-
-    def read(self, prompts: Sequence[Tokenised]) -> Tokens:
-        return self([prompt.text for prompt in prompts])
-
-    def unread(self, text: Text) -> str:
-        return unknown_characters(text) + _plain(text)[LENGTH:] if isinstance(text, str) else ""
+        (string,) = require_strings([text])
+        return Tokenised(text, unread=unknown_characters(string) + _plain(string)[LENGTH:])

@@ -15,8 +15,8 @@ def fetch_frozen_parts(config: Config, training: bool = False) -> None:
 
     In `training`, every recipe needs the backbone, which scores the validation pictures.
     """
-    sees = training or config.needs_backbone
-    fetch_all({backbone.REPO: ["model.safetensors"] * sees} | text_files(config))
+    backbone_needed = training or config.needs_backbone
+    fetch_all({backbone.REPO: ["model.safetensors"] * backbone_needed} | text_files(config))
 
 
 def build_networks(config: Config, device: torch.device) -> Networks:

@@ -1,9 +1,10 @@
 """The recipes that there are: Diptych's own, those registered, and those of installed packages."""
 
 from diptych.config.fields import plain_spelling
+from diptych.config.settings import setting_names
 from diptych.recipes import fast, paper
 from diptych.recipes.spec import RecipeSpec
-from diptych.runtime.errors import UsageError
+from diptych.runtime.errors import ModelError, UsageError
 
 ENTRY_POINTS = "diptych.recipes"
 DEFAULT_RECIPE = fast.SPEC.name
@@ -24,6 +25,8 @@ def register_recipe(spec: RecipeSpec) -> RecipeSpec:
     key = plain_spelling(spec.name)
     if key in _RECIPES and _RECIPES[key] in BUILT_IN:
         raise UsageError(f"The recipe {spec.name} is Diptych's own. Choose another name.")
+    if capitals := [name for name in setting_names(spec.config) if name != name.lower()]:
+        raise UsageError(f"Settings are known in lower case, so rename {capitals[0]}.")
     _RECIPES[key] = spec
     return spec
 
@@ -39,9 +42,15 @@ def find_recipe(name: object) -> RecipeSpec:
         raise UnknownRecipeError(
             f"recipe is '{name}'. Use one of: {', '.join(_RECIPES | installed)}."
         )
-    spec = installed[key].load()
+    try:
+        spec = installed[key].load()
+    except (ImportError, AttributeError) as error:
+        spec = error
     if not isinstance(spec, RecipeSpec) or plain_spelling(spec.name) != key:
-        raise UsageError(f"The entry point {installed[key].value} is no RecipeSpec named {name}.")
+        raise ModelError(
+            f"The entry point {installed[key].value} should give a RecipeSpec named {name}, but "
+            f"gives {spec!r}. Mend that package, or install it again."
+        )
     return register_recipe(spec)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from diptych.config.versions import FORMAT_VERSION, upgraded, well_formed
 from diptych.inference.model_folder import check_frozen
 from diptych.io.tensor_files import check_fit, read_tensors, write_tensors
+from diptych.runtime.errors import UsageError
 from diptych.training.budget import Budget
 from diptych.training.state import TrainState
 
@@ -23,7 +24,8 @@ class History:
     """Whether that budget is spent."""
 
     teaching: bool = False
-    """Whether the text encoder is still being pretrained, so that the recipe has yet to start."""
+    """Whether the text encoder is still being pretrained, so that the recipe has yet to start. The
+    name is a stored key."""
 
     seconds: float = 0.0
     """Wall time of all commands, up to the checkpoint."""
@@ -65,7 +67,7 @@ def load_checkpoint(path: Path, state: TrainState) -> History:
     return history
 
 
-def load_text_encoder(path: Path, state: TrainState) -> float:
+def copy_text_encoder(path: Path, state: TrainState) -> float:
     """Give `state` the pretrained text encoder of a checkpoint. Returns its training seconds."""
     stored, notes = read_tensors(path)
     notes, prefix = upgraded(notes, path, "checkpoint"), "live.networks.text."
@@ -73,7 +75,12 @@ def load_text_encoder(path: Path, state: TrainState) -> float:
         {name: tensor for name, tensor in tensors.items() if name.startswith(prefix)}
         for tensors in (state.tensors(), stored)
     )
-    check_fit(path, theirs, mine)
+    if (
+        notes["history"]["teaching"]
+        or any(t.shape != mine[n].shape for n, t in theirs.items())
+        or not theirs
+    ):
+        raise UsageError(f"{path} holds no finished char-CNN-RNN of this run's width. Use another.")
     for name, tensor in mine.items():
         tensor.copy_(theirs[name])
     state.text_steps = notes["text_steps"]

@@ -91,12 +91,12 @@ def train(
             return Model(trainer.calibrated_ema(), trainer.config)
         with run.claim(trainer.config, trainer.batches.data, source):
             tracker = Tracker(run, trainer, Validation(trainer.batches, hide_photos), started)
-            if text_from and tracker.new and tracker.pretraining:
-                tracker.reuse_text_encoder(RunFolder(Path(text_from)))
             if budget:
                 tracker.set_budget(budget)
             else:
                 say(f"No budget was given, so this run takes {tracker.history.budget}.")
+            if text_from and tracker.new and tracker.pretraining:
+                tracker.reuse_text_encoder(RunFolder(Path(text_from)))
             if trainer.steps and (tracker.history.finished or tracker.progress() >= 1):
                 say(f"The run is finished, at step {trainer.steps:,}. A larger budget extends it.")
             else:

@@ -2,8 +2,8 @@
 
 from diptych.config import Config
 from diptych.config.base import FREE_ON_RESUME, SHAPING
-from diptych.config.settings import Settings, settings_of, undecided
-from diptych.recipes.configs import defaults_of, make_config
+from diptych.config.settings import Settings, setting_names, settings_of, undecided
+from diptych.recipes.configs import make_config
 from diptych.recipes.registry import DEFAULT_RECIPE, find_recipe
 from diptych.runtime.errors import UsageError
 
@@ -36,7 +36,8 @@ def config_from(source: Config | None, settings: Settings) -> Config:
             f"cannot start from that. Give a model of the {base or recipe} recipe."
         )
     theirs = settings_of(source) | {"recipe": recipe}
-    kept = {n: theirs[n] for n in defaults_of(recipe) if n.startswith((*SHAPING, "text."))}
+    shared = theirs.keys() & setting_names(spec.config)
+    kept = {name: theirs[name] for name in shared if name.startswith((*SHAPING, "text."))}
     config = _with_settings(kept, settings)
     config.check_source(source)
     for name, value in settings_of(config).items():

@@ -81,7 +81,10 @@ class TrainState:
         for prefix, weight, optimiser in self._trained_weights():
             for key in (key for key in stored if key.startswith(prefix)):
                 # Made like the weight, because fused optimisers take both to lie alike in memory.
-                empty = torch.empty_like(weight) if stored[key].ndim else weight.new_empty(())
+                shape = stored[key].shape
+                empty = (
+                    torch.empty_like(weight) if shape == weight.shape else weight.new_empty(shape)
+                )
                 optimiser.state[weight][key.removeprefix(prefix)] = empty
         return self.tensors()
 

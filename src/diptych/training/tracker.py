@@ -12,7 +12,7 @@ from diptych.recipes.base import Terms
 from diptych.runtime.errors import RunError
 from diptych.runtime.progress import say
 from diptych.training.budget import Budget, default_budget
-from diptych.training.checkpoint import History, load_checkpoint, load_text_encoder, save_checkpoint
+from diptych.training.checkpoint import History, copy_text_encoder, load_checkpoint, save_checkpoint
 from diptych.training.publishing import publish
 from diptych.training.run.folder import RunFolder
 from diptych.training.run.log import Log
@@ -57,9 +57,9 @@ class Tracker:
             self.history.budget, self.history.finished = budget, False
 
     def reuse_text_encoder(self, other: RunFolder) -> None:
-        """In place of pretraining. The time that it took still counts as this run's."""
-        self.history.text_seconds = load_text_encoder(other.checkpoint, self.state)
-        self._origin -= self.history.text_seconds
+        """In place of pretraining. Its time counts as this run's, if that uses up no budget."""
+        self.history.text_seconds = copy_text_encoder(other.checkpoint, self.state)
+        self._origin -= self.history.text_seconds if self.total_steps else 0
         self.history.teaching = False
 
     @property

@@ -54,6 +54,6 @@ def test_the_text_sets_the_colour_and_the_style_the_place(learned):
 def test_each_score_fails_once_its_path_is_cut(learned, monkeypatch):
     decode = learned.networks.decode
     monkeypatch.setattr(learned.networks, "decode", lambda z, c: decode(z, 0 * c))
-    assert accuracies(learned)[0] < 0.6
+    assert accuracies(learned)[0] < ENOUGH
     monkeypatch.setattr(learned.networks, "decode", lambda z, c: decode(0 * z, c))
-    assert accuracies(learned)[1] < 0.6
+    assert accuracies(learned)[1] < ENOUGH

@@ -109,5 +109,5 @@ def test_the_char_cnn_rnn_has_reeds_shapes():
 
 def test_the_char_cnn_rnn_owns_up_to_what_it_does_not_read():
     encoder = CharCnnRnn(16)
-    assert encoder.unread("A red\tflower!") == ""
-    assert encoder.unread("花 " + "a" * 199 + "end") == "花end"
+    assert encoder.tokenise("A red\tflower!").unread == ""
+    assert encoder.tokenise("花 " + "a" * 199 + "end").unread == "花end"

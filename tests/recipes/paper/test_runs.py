@@ -223,3 +223,8 @@ def test_taking_over_a_text_encoder_gives_the_weights_of_pretraining_it(folder, 
         for name, source in (("own", None), ("reused", tmp_path / "first"))
     )
     assert own.fingerprint == reused.fingerprint
+
+
+def test_a_run_without_a_char_cnn_rnn_has_none_to_give(run, folder, tmp_path):
+    with pytest.raises(diptych.UsageError, match="no finished char-CNN-RNN"):
+        train_narrow(folder, tmp_path, "paper", steps=1, text_from=run)

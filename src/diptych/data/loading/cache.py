@@ -9,7 +9,6 @@ keeps them.
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,10 +43,10 @@ class Decoded:
 
 def decoded(dataset: Dataset, frame: Frame) -> Decoded:
     """Map the decoded pictures of `dataset`, after decoding them if need be."""
-    key = _hash([dataset.origin or dataset.name, repr(frame)])
+    key = files.cache_key(dataset.origin or dataset.name, repr(frame))
     folder = files.cache_folder() / "pictures" / key
     stamps = (f"{example.name} {example.source.stamp()}" for example in dataset.examples)
-    index = folder / f"{_hash(stamps)}-v{_VERSION}.json"
+    index = folder / f"{files.cache_key(*stamps)}-v{_VERSION}.json"
     count = len(dataset.examples)
     if found := _load(index, frame, count):
         return found
@@ -66,10 +65,6 @@ def decoded(dataset: Dataset, frame: Frame) -> Decoded:
             f"{error.strerror or error}. They take {count * frame.side**2 * 3 / 1e6:,.0f} MB. "
             "Make room there, or set DIPTYCH_CACHE to another folder."
         ) from error
-
-
-def _hash(lines: Iterable[str]) -> str:
-    return hashlib.sha256("\n".join(lines).encode(errors="backslashreplace")).hexdigest()[:20]
 
 
 def _load(index: Path, frame: Frame, count: int) -> Decoded | None:

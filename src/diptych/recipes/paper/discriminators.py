@@ -56,7 +56,7 @@ class TextDiscriminator(nn.Module):
 
 
 class JointDiscriminator(nn.Module):
-    """One judge of both (x, z) and (x, c). Only the projections of the two codes differ."""
+    """One network for both (x, z) and (x, c). Only the projections of the two codes differ."""
 
     def __init__(
         self, width: int, size: int, style_size: int, content_size: int, spectral: bool

@@ -1,4 +1,4 @@
-"""A run as an onlooker sees it. Nothing here writes to it, or holds one of its files open."""
+"""A read-only view of a run. Nothing here writes to it, or holds one of its files open."""
 
 import json
 import sys
