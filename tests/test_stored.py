@@ -14,6 +14,7 @@ from diptych import ModelError, RunError
 from diptych.config.settings import flatten, settings_of
 from diptych.config.versions import FORMAT_VERSION
 from diptych.io.colour import display_p3
+from diptych.recipes import fast
 from diptych.recipes.configs import make_config
 
 STORED = Path(__file__).parent / "stored"
@@ -60,7 +61,10 @@ def test_a_run_goes_on_with_its_own_settings(stored, capsys):
     model = resume(stored, steps=5)
     assert "Resuming at step 3" in capsys.readouterr().err
     assert model.record.steps == 5
-    assert settings_of(model.config) == {"train.augment": "never"} | settings
+    assert (
+        settings_of(model.config)
+        == {**fast.SPEC.added_settings, "train.augment": "never"} | settings
+    )
 
 
 def test_no_default_of_today_reaches_what_was_stored(stored, monkeypatch):

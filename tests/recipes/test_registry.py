@@ -37,6 +37,7 @@ def test_the_example_trains_resumes_draws_and_is_scored(spec, folder, photos, qu
 
     lines = map(json.loads, (tmp_path / "unbroken" / "log.jsonl").read_text().splitlines())
     first, *_, last = (line["loss/pixels"] for line in lines if "loss/pixels" in line)
+    assert "rate/networks" in (tmp_path / "unbroken" / "log.jsonl").read_text()
     assert last < 0.8 * first
     red, blue = resumed.generate(["red", "blue"], style=photos[0])
     assert red.size == (64, 64)
@@ -87,6 +88,13 @@ def test_a_recipes_own_defaults_optimiser_and_source_are_honoured(spec, folder, 
     source = diptych.train(folder, tmp_path / "tiny", steps=1, **SMALL)
     diptych.train(folder, tmp_path / "mine", recipe="mine", start_from=source, steps=1)
     assert diptych.train(folder, tmp_path / "mine", steps=2).record.pictures_seen == 12
+
+
+def test_a_generator_that_draws_another_size_is_refused(spec, folder, tmp_path):
+    model = diptych.train(folder, tmp_path, steps=1, **SMALL)
+    model.networks.size = 16
+    with pytest.raises(ModelError, match=r"decode gives \[1, 3, 16, 16\], but the size is 64"):
+        model.generate("red")
 
 
 def test_a_broken_package_is_named(tmp_path, monkeypatch):

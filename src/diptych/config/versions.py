@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from diptych.config.migrations import MIGRATIONS
-from diptych.runtime.errors import DiptychError, ModelError
+from diptych.runtime.errors import DiptychError, ModelError, UsageError
 
 FORMAT_VERSION = 2
 
@@ -22,9 +22,10 @@ def well_formed(path: Path, kind: type[DiptychError] = ModelError) -> Iterator[N
         yield
     except FileNotFoundError:
         raise kind(f"{path} is missing. Restore it from a copy.") from None
+    except UsageError as error:
+        raise kind(f"Cannot use {path}. {error}") from None
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        cause = repr(error) if isinstance(error, KeyError) else error
-        raise kind(f"{path} is damaged ({cause}). Restore it from a copy.") from None
+        raise kind(f"{path} is damaged ({error!r}). Restore it from a copy.") from None
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from diptych.networks.base import Codes, Networks
 from diptych.networks.text import distinct_texts, key_of
 from diptych.networks.tokens import Tokenised
 from diptych.runtime.devices import true_float32
+from diptych.runtime.errors import ModelError
 from diptych.runtime.progress import track
 
 _ROWS = 8
@@ -91,6 +92,8 @@ class Runner:
         for start in track(range(0, len(pairs), _ROWS), "Drawing"):
             style_rows, content_rows = map(list, zip(*pairs[start : start + _ROWS], strict=True))
             drawn = self.run(self.networks.decode, styles[style_rows], contents[content_rows])
+            if drawn.shape[1:] != (3, self.size, self.size):
+                raise ModelError(f"decode gives {list(drawn.shape)}, but the size is {self.size}.")
             yield from map(Image.fromarray, to_pixels(drawn))
 
     @torch.no_grad()

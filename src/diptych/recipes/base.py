@@ -28,7 +28,7 @@ class Recipe[N: Networks](nn.Module, ABC):
 
     networks: N
     optimisers: dict[str, Optimizer]
-    """By name. The learning rate of a parameter group that has a `name` is logged."""
+    """By name, under which the first group's rate is logged. A group may have its own `name`."""
 
     @abstractmethod
     def updates(self, batches: Batches, step: int) -> Iterator[Update]:

@@ -46,7 +46,7 @@ def stored_config(stored: Mapping[str, Any], for_training: bool = True) -> Confi
         if name.startswith(matter) and name not in settings:
             raise UsageError(
                 f"The setting {name} is missing. If it is new, list it in the recipe's "
-                "added_settings."
+                "added_settings. Otherwise restore the file from a copy."
             )
     with suppress(UsageError):
         return make_config(settings)

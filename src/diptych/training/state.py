@@ -49,7 +49,7 @@ class TrainState:
         frozen = {id(part): part for part in vars(networks).values() if hasattr(part, "identity")}
         self.ema = copy.deepcopy(networks, frozen).eval().requires_grad_(False)
         self.rates: dict[str, float] = {}
-        """The last step's learning rates, of those parameter groups that have a name."""
+        """The last step's learning rates, by the names that they are logged under."""
 
     @property
     def pictures_seen(self) -> int:

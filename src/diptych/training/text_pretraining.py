@@ -52,8 +52,7 @@ class TextPretraining:
     def __init__(self, encoder: CharCnnRnn, batches: Batches) -> None:
         self.encoder, self.batches = encoder, batches
         self.sampler = ClassSampler(batches.data, batches.rows)
-        group = {"params": encoder.parameters(), "name": "text"}
-        self.optimisers = {"text": torch.optim.RMSprop([group], _RATE)}
+        self.optimisers = {"text": torch.optim.RMSprop(encoder.parameters(), _RATE)}
         self._features: Tensor | None = None
 
     def prepare(self) -> Tensor:

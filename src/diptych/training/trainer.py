@@ -123,10 +123,12 @@ class Trainer(TrainState):
             loss.backward(inputs=weights_of(optimiser), retain_graph=not last)
         weights = (weight for optimiser in optimisers for weight in weights_of(optimiser))
         self.ranks.all_reduce_mean(weight.grad for weight in weights if weight.grad is not None)
-        for optimiser in optimisers:
+        for name, optimiser in zip(update.losses, optimisers, strict=True):
             optimiser.step()
             optimiser.zero_grad()
-            self.rates |= {g["name"]: g["lr"] for g in optimiser.param_groups if g.get("name")}
+            for index, group in enumerate(optimiser.param_groups):
+                if logged := group.get("name", "" if index else name):
+                    self.rates[logged] = group["lr"]
 
     def follow(self) -> None:
         """Do as rank 0 says, until it says `release`. If it fails, the connection is lost."""

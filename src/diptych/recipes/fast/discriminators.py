@@ -11,10 +11,7 @@ from diptych.recipes.fast.config import FastNetworkConfig
 from diptych.recipes.fast.encoders import FeatureMaps
 from diptych.recipes.fast.layers import activation, conv, mlp, split_style
 
-
-def _width(config: FastNetworkConfig) -> int:
-    """Half the generator's, which leaves more of a step's time to the generator."""
-    return config.width // 2
+_NARROWER = 2  # than the generator, which leaves more of a step's time to that
 
 
 def _trunk(channels: list[int], strides: list[int]) -> nn.Sequential:
@@ -83,7 +80,7 @@ class Discriminators(nn.Module):
 
     def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
         super().__init__()
-        width, content_size = _width(config), config.content_size
+        width, content_size = config.width // _NARROWER, config.content_size
         pixels = nn.Sequential(
             Tiles(size, width // 2),
             activation(),
@@ -110,7 +107,7 @@ class DetailDiscriminator(nn.Module):
 
     def __init__(self, config: FastNetworkConfig) -> None:
         super().__init__()
-        width = _width(config)
+        width = config.width // _NARROWER
         self.heads = nn.ModuleList(t.append(nn.Conv2d(width, 1, 1)) for t in _map_trunks(width))
 
     def forward(self, features: FeatureMaps) -> Tensor:
@@ -124,7 +121,7 @@ class LeakReader(nn.Module):
 
     def __init__(self, config: FastNetworkConfig, style_size: int) -> None:
         super().__init__()
-        width = _width(config)
+        width = config.width // _NARROWER
         self.channels = config.style_channels
         self.local = nn.Sequential(conv(self.channels, width), activation(), conv(width, width, 2))
         self.head = mlp(style_size + 2 * width, 4 * width, config.content_size)

@@ -42,10 +42,7 @@ class _Halving(Recipe[HdganNetworks]):
     def _optimise(self, name: str, *modules: nn.Module) -> None:
         weights = [weight for module in modules for weight in module.parameters()]
         self.optimisers[name] = torch.optim.Adam(
-            [{"params": weights, "name": name}],
-            self.config.train.rate,
-            betas=(0.5, 0.999),
-            fused=True,
+            weights, self.config.train.rate, betas=(0.5, 0.999), fused=True
         )
 
 
