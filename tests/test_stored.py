@@ -108,6 +108,17 @@ def test_a_run_of_version_1_goes_on_without_the_blanks_that_it_took_for_captions
     assert resume(first).record.steps == 4
 
 
+def test_a_run_of_version_1_goes_on_when_its_pixels_captions_and_count_all_read_anew(first):
+    for name in ("10_cat", "10_dog"):
+        ignore = shutil.ignore_patterns("*.txt")
+        shutil.copytree(first / "pictures", first / "pets" / name, ignore=ignore)
+    path = first / "run" / "run.json"
+    manifest = json.loads(path.read_text())
+    manifest["data"] |= {"name": "pets", "pictures": 11, "examples": ["10 cat"]}
+    path.write_text(json.dumps(manifest))
+    assert diptych.train(first / "pets", first / "run", steps=4).record.steps == 4
+
+
 def test_a_run_of_version_1_refuses_another_set_that_shares_a_caption(first):
     path, other = first / "run" / "run.json", first / "zoo"
     path.write_text(path.read_text().replace('"pictures": 6', '"examples": ["cat"], "pictures": 6'))

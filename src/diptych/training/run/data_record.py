@@ -46,7 +46,8 @@ def _is_read_anew(before: dict[str, Any], data: Prepared) -> bool:
     if before["reading"] == READING or _reads_as_ever(data):
         return False
     captions = {caption for example in data.examples for caption in example.captions}
-    alike = before["pictures"] == len(data.examples) or not captions.isdisjoint(before["examples"])
+    as_many = abs(len(data.examples) - before["pictures"]) <= before["pictures"] / 10
+    alike = as_many or not captions.isdisjoint(before["examples"])
     return before["pixels"] == data.pixel_digest or (alike and before["name"] == data.dataset.name)
 
 
