@@ -43,6 +43,8 @@ def surroundings(run, photos, tmp_path, monkeypatch, quick):
             Path(out).unlink()
         tiny = {name: TINY[name] for name in ("networks.width", "train.batch")}
         tiny = {"train.batch": 4} if options.get("start_from") else tiny
+        if (options.get("recipe") or "fast").startswith("fast") and not options.get("config"):
+            tiny["train.align_steps"] = 2
         return train(data, out, steps=2, settings=(settings or {}) | tiny, **options)
 
     monkeypatch.setattr(diptych, "train", briefly)
