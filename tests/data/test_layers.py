@@ -7,8 +7,17 @@ import diptych.data
 
 PACKAGE = Path(diptych.data.__file__).parent
 ORDER = (
-    *("__init__", "inspection", "opening", "loading", "garden", "published", "downloads"),
-    *("readers", "formats", "splits", "tree", "dataset", "sources", "credits"),
+    *(
+        "__init__",
+        "inspection",
+        "opening",
+        "framing",
+        "loading",
+        "garden",
+        "published",
+        "downloads",
+    ),
+    *("readers", "formats", "splits", "tree", "dataset", "sources", "frames", "fitting", "credits"),
 )
 
 

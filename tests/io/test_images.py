@@ -9,9 +9,10 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
+from diptych.data import Frame
 from diptych.io import images
 from diptych.io.colour import display_p3
-from diptych.io.images import decode, read_square
+from diptych.io.images import decode
 from diptych.runtime.errors import DataError
 
 ORIENTATION = 0x0112
@@ -26,10 +27,10 @@ def clean():
 
 def distance(path, image):
     """Mean error against `image`, given that a path and an opened file read the same."""
-    pixels = read_square(path, 32)
+    pixels = Frame(32, 32).read(path)
     with Image.open(path) as opened:
-        assert np.array_equal(read_square(opened, 32), pixels)
-    return np.abs(pixels.astype(int) - read_square(image, 32)).mean()
+        assert np.array_equal(Frame(32, 32).read(opened), pixels)
+    return np.abs(pixels.astype(int) - Frame(32, 32).read(image)).mean()
 
 
 @pytest.mark.parametrize(
@@ -160,7 +161,7 @@ def test_a_large_picture_is_reduced_and_looks_the_same(tmp_path, clean, mode, mo
     deep = Image.fromarray(np.asarray(large.convert("L"), np.uint16) * 257)
     picture = deep if mode == "I;16" else large.convert(mode)
     picture.save(tmp_path / "a.png", exif=exif, icc_profile=display_p3(), compress_level=1)
-    whole = Image.fromarray(read_square(tmp_path / "a.png", 32))
+    whole = Image.fromarray(Frame(32, 32).read(tmp_path / "a.png"))
     monkeypatch.setattr(images, "_LARGE", 1_000_000)
     assert decode(tmp_path / "a.png").size == (501, 751)
     assert decode(tmp_path / "a.png", whole=True).size == (1001, 1501)
@@ -170,8 +171,8 @@ def test_a_large_picture_is_reduced_and_looks_the_same(tmp_path, clean, mode, mo
 PEAK_OF_READING = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from diptych.io.images import read_square
-list(ThreadPoolExecutor(3).map(read_square, [sys.argv[1]] * 3, [64] * 3))
+from diptych.data import Frame
+list(ThreadPoolExecutor(3).map(Frame(64, 64).read, [sys.argv[1]] * 3))
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
@@ -194,7 +195,7 @@ def test_formats_whose_decoders_hold_copies_have_lower_limits(tmp_path, clean, m
 
 
 def test_the_whole_centre_square_is_taken_and_its_own_size_is_untouched(clean):
-    pixels = read_square(clean, 64)
+    pixels = Frame(64, 64).read(clean)
     assert np.array_equal(pixels, np.asarray(clean)[:, 16:80])
     assert pixels.flags.writeable
 
@@ -204,7 +205,7 @@ def test_the_callers_image_is_left_alone(tmp_path):
     exif[ORIENTATION] = 6
     Image.new("CMYK", (900, 600)).save(tmp_path / "a.jpg", exif=exif)
     with Image.open(tmp_path / "a.jpg") as image:
-        read_square(image, 16)
+        Frame(16, 16).read(image)
         assert (image.size, image.mode, image.getexif()[ORIENTATION]) == ((900, 600), "CMYK", 6)
 
 
@@ -248,7 +249,7 @@ def test_bad_files_are_named_with_the_cause(tmp_path, content, cause):
     if content is not None:
         (tmp_path / "bad.png").write_bytes(content)
     with pytest.raises(DataError, match=rf"bad\.png.*{cause}"):
-        read_square(tmp_path / "bad.png", 16)
+        Frame(16, 16).read(tmp_path / "bad.png")
 
 
 def test_other_things_are_refused(tmp_path):
@@ -258,4 +259,4 @@ def test_other_things_are_refused(tmp_path):
         (Image.new("RGB", (0, 4)), "no pixels"),
     ]:
         with pytest.raises(DataError, match=cause):
-            read_square(thing, 16)
+            Frame(16, 16).read(thing)

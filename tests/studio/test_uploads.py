@@ -8,7 +8,6 @@ from PIL import ExifTags, Image, ImageCms
 from playwright.sync_api import expect
 from support import same
 
-from diptych.io.images import read_square
 from diptych.runtime import limits
 
 DROP = """(slot, bytes) => {
@@ -30,7 +29,7 @@ def test_a_photo_is_turned_once(visit, flowers, tmp_path):
         exif[ExifTags.Base.Orientation] = orientation
         photo().save(file, exif=exif)
         visit.act(partial(visit.upload, file))
-        assert same(visit.picture("Style picture"), read_square(file, flowers.size)), orientation
+        assert same(visit.picture("Style picture"), flowers.frame.read(file)), orientation
 
 
 def test_any_picture_arrives_as_it_is_whatever_its_name(visit, flowers, tmp_path):
@@ -42,13 +41,13 @@ def test_any_picture_arrives_as_it_is_whatever_its_name(visit, flowers, tmp_path
     photo(4).save(tmp_path / "wrong ending.txt", "TIFF")
     for file in sorted(tmp_path.iterdir()):
         visit.act(partial(visit.upload, file))
-        assert same(visit.picture("Style picture"), read_square(file, flowers.size)), file.name
+        assert same(visit.picture("Style picture"), flowers.frame.read(file)), file.name
     prompt = visit.field("Prompt").input_value()
     assert same(visit.grid()[:1], flowers.generate(prompt, style=file))
 
     slot, file = visit.visible(".slot").last, tmp_path / "PHONE.HEIC"
     visit.act(lambda: slot.evaluate(DROP, list(file.read_bytes())))
-    assert same(visit.picture("Content picture"), read_square(file, flowers.size))
+    assert same(visit.picture("Content picture"), flowers.frame.read(file))
 
 
 def test_a_refused_file_is_explained_in_view_and_changes_nothing(visit, photos, tmp_path):

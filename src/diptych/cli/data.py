@@ -3,32 +3,42 @@
 from collections import Counter
 from pathlib import Path
 
-from click import IntRange, argument, command, group, option
+from click import argument, command, group, option
 
 import diptych.data
-from diptych.cli.shared import DATA_HELP, data_options, force_option, json_option, path, report
-from diptych.config import DataOptions
+from diptych.cli.shared import (
+    DATA_HELP,
+    config_of,
+    force_option,
+    json_option,
+    path,
+    report,
+    settings_options,
+    size_option,
+)
+from diptych.config.settings import Settings
 from diptych.runtime.errors import UsageError
 
 
 @command(epilog=DATA_HELP)
 @argument("source", metavar="DATA")
 @option("--sheet", type=path, metavar="FILE.png", help="Draw some pictures with their captions.")
-@option("--size", type=IntRange(32, 256), default=64, help="The size to train at. By default 64.")
+@size_option
 @force_option
-@data_options
+@settings_options
 @json_option
 def inspect(
-    source: str, sheet: Path | None, size: int, force: bool, options: DataOptions, as_json: bool
+    source: str, sheet: Path | None, size: str, force: bool, settings: Settings, as_json: bool
 ) -> None:
     """Show exactly what training will see of a data set."""
     if sheet and sheet.suffix.lower() != ".png":
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
+    config = config_of(settings, "data.", "pictures.")
     from diptych.inference.outputs import Output, save_sheet
     from diptych.inference.sheets import data_sheet
 
     output = Output(sheet, 1, force=force) if sheet else None
-    inspection = diptych.data.inspect(source, options, size=size)
+    inspection = diptych.data.inspect(source, config.data, size=size, pictures=config.pictures)
     if output:
         save_sheet(data_sheet(inspection.prepared), output.path)
     found, skipped = inspection.to_json(), inspection.prepared.skipped
@@ -39,6 +49,7 @@ def inspect(
         found,
         f"Format:    {found['format']}",
         f"Pictures:  {found['pictures']:,} ({splits})",
+        f"Frame:     {inspection.prepared.frame}",
         f"Captions:  {found['captions']:,}",
         f"Skipped:   {len(skipped):,}",
         *(f"  {entry.path}: {entry.reason}" for entry in skipped if not entry.expected),

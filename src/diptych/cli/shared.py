@@ -10,6 +10,7 @@ from typing import Any
 from click import Context, IntRange, Parameter, option
 
 from diptych.bundled import DEFAULT_MODEL
+from diptych.config import Config
 from diptych.config.settings import Settings, parse_assignments
 from diptych.recipes.configs import make_config
 from diptych.runtime.errors import UsageError
@@ -28,6 +29,11 @@ device_option = option(
 )
 seed_option = option(
     "--seed", type=IntRange(0), default=0, help="Where the random numbers start. By default 0."
+)
+size_option = option(
+    "--size",
+    metavar="N|WxH",
+    help="Multiples of 8 from 16 to 256. By default the data's own shape.",
 )
 json_option = option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 force_option = option("--force", is_flag=True, help="Also replace files that are not Diptych's.")
@@ -73,11 +79,17 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def checked(settings: Settings, **others: Any) -> None:
-        if foreign := [name for name in settings if not name.startswith("data.")]:
-            raise UsageError(f"This command takes only data.* settings, not {foreign[0]}.")
-        command(options=make_config(settings).data, **others)
+        command(options=config_of(settings, "data.").data, **others)
 
     return settings_options(checked)
+
+
+def config_of(settings: Settings, *sections: str) -> Config:
+    """The config with these `settings`, for a command that takes only those of some `sections`."""
+    if foreign := [name for name in settings if not name.startswith(sections)]:
+        taken = " and ".join(f"{section}*" for section in sections)
+        raise UsageError(f"This command takes only {taken} settings, not {foreign[0]}.")
+    return make_config(settings)
 
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:

@@ -8,7 +8,15 @@ from typing import Any
 from click import argument, command, option
 
 import diptych
-from diptych.cli.shared import DATA_HELP, device_option, json_option, path, report, settings_options
+from diptych.cli.shared import (
+    DATA_HELP,
+    device_option,
+    json_option,
+    path,
+    report,
+    settings_options,
+    size_option,
+)
 
 
 @command(epilog=DATA_HELP)
@@ -18,7 +26,7 @@ from diptych.cli.shared import DATA_HELP, device_option, json_option, path, repo
 @option("--steps", type=int, help="A budget in steps.")
 @option("--epochs", type=float, help="A budget in passes over the data.")
 @option("--recipe", metavar="NAME", help="fast (the default), paper, hdgan or detached.")
-@option("--size", type=int, help="32, 64 (the default), 128 or 256 pixels.")
+@size_option
 @option("--seed", type=int, help="By default 0.")
 @option("--config", type=path, metavar="FILE.toml", help="A file of settings.")
 @option("--from", "start_from", metavar="MODEL", help="Begin with this model's weights.")
@@ -26,7 +34,7 @@ from diptych.cli.shared import DATA_HELP, device_option, json_option, path, repo
 @device_option
 @json_option
 def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
-    """Train a model on captioned pictures.
+    """Train a model on a folder of pictures.
 
     With no budget, fast takes 10 minutes, and the other recipes the paper's epochs. The same
     command again resumes the run, and a larger budget extends it.

@@ -1,19 +1,30 @@
 """The settings that every recipe has."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from diptych.config.fields import AUTO, Section, auto_within, within
+from diptych.config.sizes import SQUARES, USUAL, Shape, read_shape, size_setting
+from diptych.runtime.errors import UsageError
 
 EncoderName = Literal["auto", "minilm", "multilingual", "char-cnn-rnn", "precomputed"]
 
 BUDGET_UNITS = ("minutes", "steps", "epochs")
 """Names that may stand among a run's settings, but give its budget."""
 
-CHOSEN_ONCE = {"text.encoder": "auto", "networks.width": AUTO, "train.batch": AUTO}
+FRAME_SETTINGS = {
+    "size": AUTO,
+    "pictures.fit": "auto",
+    "pictures.alpha": "auto",
+    "pictures.pixel_art": "auto",
+    "pictures.zoom": AUTO,
+}
+"""The settings that follow from the data's pictures, each with its value for `auto`."""
+
+CHOSEN_ONCE = {"text.encoder": "auto", "networks.width": AUTO, "train.batch": AUTO} | FRAME_SETTINGS
 """Given these values, a new run chooses the setting for itself, and keeps it on resuming."""
 
-SHAPING = ("recipe", "size", "text.encoder", "text.layers", "networks.")
+SHAPING = ("recipe", "size", "pictures.", "text.encoder", "text.layers", "networks.")
 """The settings that a model's weights and pictures depend on begin with one of these. Only
 training uses the others."""
 
@@ -33,6 +44,26 @@ class DataOptions(Section):
 
     links: Literal["inside", "anywhere"] = "inside"
     """Where a symbolic link may lead when a table names a picture through it."""
+
+    captions: Literal["auto", "given"] = "auto"
+    """`auto` makes up the captions that are missing. `given` takes at most a class's name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PictureConfig(Section):
+    """How pictures are brought to the model's `size`. `auto` goes by the data."""
+
+    fit: Literal["auto", "whole", "crop"] = "auto"
+    """Keep all of each picture, or take the paper's random crops from its centre."""
+
+    alpha: Literal["auto", "keep", "white"] = "auto"
+    """Learn and draw transparency, or put the pictures on white."""
+
+    pixel_art: Literal["auto", "yes", "no"] = "auto"
+    """Whether pictures are kept pixel for pixel, and results keep to their palette."""
+
+    zoom: int = auto_within(1, 32)
+    """How many times pixel art is enlarged."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,18 +124,51 @@ class Config(Section):
     needs_backbone: ClassVar[bool] = False
     """Whether its models use the frozen ResNet-18, which is then fetched with the text encoder."""
 
+    any_pictures: ClassVar[bool] = False
+    """Whether its networks take any `shape`, alpha and pixel art, and not only opaque squares."""
+
     builds_on: ClassVar[str | None] = None
     """The recipe of the model that a run must start from, if it must."""
 
     recipe: str
-    size: Literal[32, 64, 128, 256] = 64
-    """The side of the pictures, in pixels."""
+    size: int | str = field(default=AUTO, metadata={"parse": size_setting})
+    """The side of square pictures in pixels, or for others a text such as `48x64`."""
 
     seed: int = within(0, 0, 2**63 - 1)
     data: DataOptions = field(default_factory=DataOptions)
+    pictures: PictureConfig = field(default_factory=PictureConfig)
     text: TextConfig = field(default_factory=TextConfig)
     networks: NetworkConfig = field(default_factory=NetworkConfig)
     train: TrainConfig = field(default_factory=TrainConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.any_pictures:
+            self._settle_on_squares()
+
+    def _settle_on_squares(self) -> None:
+        only = f"but the {self.recipe} recipe draws only opaque squares"
+        if self.shape.setting not in SQUARES:
+            nearest = min(SQUARES, key=lambda side: abs(side - self.shape.side))
+            raise UsageError(
+                f"size is {self.size}, {only} of 32, 64, 128 or 256 px. The nearest that works is "
+                f"{nearest}. The fast recipe takes other sizes."
+            )
+        for name, value in (("alpha", "keep"), ("pixel_art", "yes")):
+            if getattr(self.pictures, name) == value:
+                raise UsageError(f"pictures.{name} is {value}, {only}. Use the fast recipe.")
+        pictures = replace(self.pictures, alpha="white", pixel_art="no", zoom=1)
+        pictures = replace(pictures, fit="crop") if pictures.fit == "auto" else pictures
+        vars(self).update(size=self.shape.setting, pictures=pictures)
+
+    @property
+    def shape(self) -> Shape:
+        """The width and the height of the pictures: 64 each, until `size` is decided."""
+        return read_shape(self.size) or Shape(USUAL, USUAL)
+
+    @property
+    def channels(self) -> int:
+        return 4 if self.pictures.alpha == "keep" else 3
 
     @property
     def encoder(self) -> EncoderName:

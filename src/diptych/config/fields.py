@@ -49,6 +49,8 @@ def plain_spelling(value: object) -> str:
 
 
 def _parse(name: str, value: object, kind: Any, rules: Mapping[str, Any]) -> object:
+    if "parse" in rules:
+        return rules["parse"](value)
     if kind is bool or get_origin(kind) is Literal:
         return choose(name, value, get_args(kind) or (True, False))
     if kind in (int, float):

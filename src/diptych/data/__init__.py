@@ -12,6 +12,8 @@ from diptych.runtime.lazy import lazy_names
 if TYPE_CHECKING:
     from diptych.data.dataset import Dataset as Dataset, Example as Example, Skipped as Skipped
     from diptych.data.downloads.catalogue import download as download
+    from diptych.data.frames import Frame as Frame
+    from diptych.data.framing import choose_frame as choose_frame
     from diptych.data.inspection import Inspection as Inspection, inspect as inspect
     from diptych.data.loading.prepared import Prepared as Prepared, prepare as prepare
     from diptych.data.opening import open_dataset as open_dataset
@@ -20,9 +22,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "Dataset": "diptych.data.dataset",
     "Example": "diptych.data.dataset",
+    "Frame": "diptych.data.frames",
     "Inspection": "diptych.data.inspection",
     "Prepared": "diptych.data.loading.prepared",
     "Skipped": "diptych.data.dataset",
+    "choose_frame": "diptych.data.framing",
     "download": "diptych.data.downloads.catalogue",
     "inspect": "diptych.data.inspection",
     "open_dataset": "diptych.data.opening",

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from diptych.data.dataset import Dataset, Example
-from diptych.data.sources import Frame, Source, file_stamp
+from diptych.data.frames import Frame
+from diptych.data.sources import Source, file_stamp
 from diptych.data.splits import with_held_out
 
 PICTURES = 3_000
@@ -202,7 +204,9 @@ class _Drawn(Source):
         return file_stamp(__file__)
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        return _render(self.scene, frame.size, frame.side)
+        if frame.is_papers:
+            return _render(self.scene, frame.width, frame.outer.width)
+        return frame.fit(Image.fromarray(draw(self.scene, max(frame.outer))))
 
 
 def dataset() -> Dataset:

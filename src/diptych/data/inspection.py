@@ -1,10 +1,13 @@
 """A summary of exactly what training will see of a data set."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from diptych.config import DataOptions
+from diptych.config import DataOptions, PictureConfig
+from diptych.config.fields import AUTO
+from diptych.config.sizes import allowed_shape
+from diptych.data.framing import choose_frame
 from diptych.data.loading.prepared import Prepared, prepare
 from diptych.data.opening import open_dataset
 
@@ -23,6 +26,7 @@ class Inspection:
         return {
             "name": prepared.dataset.name,
             "format": prepared.dataset.format,
+            "frame": asdict(prepared.frame),
             "pictures": len(examples),
             "captions": sum(len(example.captions) for example in examples),
             "embeddings": sum(len(e.embeddings) for e in examples if e.embeddings is not None),
@@ -36,6 +40,13 @@ class Inspection:
         }
 
 
-def inspect(data: str | Path, options: DataOptions | None = None, *, size: int = 64) -> Inspection:
+def inspect(
+    data: str | Path,
+    options: DataOptions | None = None,
+    *,
+    size: int | str | tuple[int, int] | None = None,
+    pictures: PictureConfig | None = None,
+) -> Inspection:
     """List and decode `data` as training would, which also fills the cache for it."""
-    return Inspection(prepare(open_dataset(data, options), size))
+    shape, dataset = allowed_shape(size or AUTO), open_dataset(data, options)
+    return Inspection(prepare(dataset, choose_frame(dataset, shape, pictures)))

@@ -27,7 +27,7 @@ class Cutout(NamedTuple):
 
 
 def cut_out(pixels: np.ndarray) -> Cutout:
-    """Split an (H, W, 3) picture. The subject is the largest patch unlike the border's colour."""
+    """Split an (H, W, C) picture. The subject is the largest patch unlike the border's colour."""
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     colour = np.median(border, 0)
     unlike = ndimage.gaussian_filter(np.linalg.norm(pixels - colour, axis=2), 0.7)

@@ -54,7 +54,7 @@ def diagnose(
     for name in () if force else ("report.html", "report.json"):
         check_replaceable(folder / name, _SIGNATURE)
     model = as_model(model, device)
-    prepared = prepare(open_dataset(data, options), model.size)
+    prepared = prepare(open_dataset(data, options), model.frame)
     prepared.report_skipped()
     if len(prepared.examples) < _FEWEST:
         raise DataError(

@@ -21,6 +21,7 @@ from diptych.runtime.progress import track
 MANIFEST, _KIND = "diptych.json", "Diptych ONNX export"
 _GRAPHS = ("text_encoder", "picture_encoder", "style_sampler", "generator")
 _FILES = (*(f"{name}.onnx" for name in _GRAPHS), "tokenizer.json", MANIFEST)
+_FRAME = ("width", "height", "channels", "crop", "pixel_art")
 _OPSET = 20  # the exporter's own default changes between releases
 _ROWS = 2  # with one, the exporter would fix the batch size
 
@@ -59,6 +60,7 @@ def export_onnx(
 
     sizes = ("style_size", "style_noise_size", "content_size")
     described = {"kind": _KIND, "model_fingerprint": model.fingerprint, "size": model.size}
+    described |= {name: getattr(model.frame, name) for name in _FRAME}
     write_json(folder / MANIFEST, described | {name: getattr(networks, name) for name in sizes})
     for name in _FILES[:-1]:
         (folder / name).unlink(missing_ok=True)
@@ -99,7 +101,7 @@ def _graphs(model: Model) -> dict[str, _Graph]:
         "generator": _Graph(networks, networks.decode, ["picture"], style=style, content=content),
     }
     if known := [code for code in ("style", "content") if not model.lacks(code)]:
-        picture = torch.zeros(_ROWS, 3, model.size, model.size)
+        picture = torch.zeros(_ROWS, model.frame.channels, model.frame.height, model.frame.width)
         graphs["picture_encoder"] = _Graph(
             networks, lambda x: tuple(networks.encode(x))[: len(known)], known, picture=picture
         )

@@ -14,6 +14,7 @@ from torch import Tensor
 from diptych.bundled import DEFAULT_MODEL
 from diptych.config import Config
 from diptych.data.dataset import Text
+from diptych.data.frames import Frame
 from diptych.inference.arguments import (
     Seeds,
     check_whole,
@@ -74,8 +75,11 @@ class Model:
         record: TrainingRecord | None = None,
     ) -> None:
         self.networks, self.config, self.path, self.record = networks, config, path, record
-        self.size: int = config.size
-        self._runner = Runner(networks, config.size)
+        self.frame = Frame.of(config)
+        """The `width` and `height` of its pictures, and whether they have `alpha`."""
+        self.size = max(self.frame.shape)
+        """Their longer side."""
+        self._runner = Runner(networks, self.frame)
         self.device = self._runner.device
 
     @property

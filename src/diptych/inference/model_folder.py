@@ -10,6 +10,7 @@ import torch
 
 from diptych.config import Config
 from diptych.config.versions import FORMAT_VERSION, read_document, well_formed
+from diptych.data.frames import Frame
 from diptych.inference.model_names import CARD, CONFIG, WEIGHTS
 from diptych.io.files import write_bytes, write_json
 from diptych.io.hub import download_command
@@ -97,6 +98,8 @@ def _card(networks: Networks, config: Config, record: TrainingRecord) -> str:
     if config.text.encoder == "precomputed":
         use = "diptych generate --embeddings captions.npy --model THIS_FOLDER --out sheet.png"
     layout = "and it takes no style picture" if not style else "and a style picture sets the layout"
+    frame = Frame.of(config)
+    kind = "transparent " * frame.alpha + ("pixel art" if frame.pixel_art else "pictures")
     credit = record.credit or "The pictures' source and licence are not recorded."
     for inherited in record.inherited_credits:
         credit += f"\n\nBy way of the model that it started from, it also learned from: {inherited}"
@@ -107,7 +110,7 @@ pipeline_tag: text-to-image
 
 # A Diptych model
 
-It draws {config.size}×{config.size} pictures. A sentence sets what is drawn,
+It draws {frame.width}×{frame.height} {kind}. A sentence sets what is drawn,
 {layout}.
 
     {use}

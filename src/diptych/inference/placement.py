@@ -50,8 +50,11 @@ class Placer:
 
 
 def change_of(drawings: Sequence[Image.Image]) -> np.ndarray:
-    """How far each pixel differs among drawings of one style: (64, 64), about 0 to 1."""
+    """How far each pixel differs among drawings of one style, from about 0 to 1, at 64 px on the
+    shorter side. Transparent drawings show their subject outright, so there it is their alpha."""
     stack = np.array([_small(picture) for picture in drawings], float)
+    if stack.shape[3] > 3:
+        return stack[..., 3].mean(0) / 255
     change = ndimage.gaussian_filter(np.sqrt(stack.var(0).sum(2)), 1.5)
     low, high = np.quantile(change, [0.05, 0.98])
     return (change - low) / (high - low + 1e-6)
@@ -75,9 +78,10 @@ def subject_of(drawings: Sequence[Image.Image]) -> Image.Image:
 
 
 def masked(pixels: np.ndarray, mask: np.ndarray) -> Image.Image:
-    """The part of (H, W, 3) `pixels` within `mask`, as a cropped RGBA picture with a soft edge."""
+    """The part of (H, W, C) `pixels` within `mask`, as a cropped RGBA picture with a soft edge."""
     alpha = 255 * ndimage.gaussian_filter(1.0 * mask, 0.5)
-    subject = Image.fromarray(np.dstack([pixels, alpha]).clip(0, 255).astype(np.uint8))
+    alpha = np.minimum(alpha, pixels[..., 3:].min(2, initial=255))
+    subject = Image.fromarray(np.dstack([pixels[..., :3], alpha]).clip(0, 255).astype(np.uint8))
     return subject.crop(subject.getbbox())
 
 
@@ -89,6 +93,8 @@ def largest_patch(mask: np.ndarray) -> np.ndarray:
 
 def ground_of(drawings: Sequence[Image.Image]) -> Image.Image:
     """What changes least among one style's drawings, spread over the whole picture."""
+    if drawings[0].mode == "RGBA":
+        return Image.new("RGBA", drawings[0].size)
     change = ndimage.maximum_filter(change_of(drawings), 5)
     shown = (change <= max(0.15, np.quantile(change, 0.05)))[..., None].astype(float)
     mean = np.mean([_small(picture) for picture in drawings], 0)
@@ -100,23 +106,31 @@ def ground_of(drawings: Sequence[Image.Image]) -> Image.Image:
 
 def pasted(subject: Image.Image, ground: Image.Image, places: Sequence[Place]) -> Image.Image:
     """`ground`, with the RGBA `subject` in each place."""
-    picture, side = ground.copy(), ground.width
+    picture = ground.copy()
     for x, y, size in places:
-        scale = size * side / max(subject.size)
+        scale = size * min(ground.size) / max(subject.size)
         width, height = (max(1, round(length * scale)) for length in subject.size)
         scaled = subject.resize((width, height), Image.Resampling.LANCZOS)
-        picture.paste(scaled, (round(x * side - width / 2), round(y * side - height / 2)), scaled)
+        corner = round(x * ground.width - width / 2), round(y * ground.height - height / 2)
+        if ground.mode == "RGBA":
+            picture.alpha_composite(scaled, corner)
+        else:
+            picture.paste(scaled, corner, scaled)
     return picture
 
 
 def _small(picture: Image.Image) -> np.ndarray:
-    return np.asarray(picture.resize((_SIDE, _SIDE)))
+    width, height = (round(length * _SIDE / min(picture.size)) for length in picture.size)
+    return np.asarray(picture.resize((width, height)))
 
 
 def _fit(change: np.ndarray, places: Sequence[Place]) -> float:
     """Up to a constant, the correlation of `change` with a disc in each place."""
     rows, columns = (np.indices(change.shape) + 0.5) / _SIDE
-    discs = np.any([np.hypot(columns - x, rows - y) < size / 2 for x, y, size in places], 0)
+    height, width = np.divide(change.shape, _SIDE)
+    discs = np.any(
+        [np.hypot(columns - x * width, rows - y * height) < s / 2 for x, y, s in places], 0
+    )
     centred = change - change.mean()
     return centred[discs].sum() / (np.linalg.norm(centred) + 1e-6)
 

@@ -11,7 +11,8 @@ _EXAMPLE = "as in 0.3,0.6,0.4: across from the left, down from the top, and the 
 
 
 class Place(NamedTuple):
-    """A subject's centre, from the top left, and its longer side. The picture's side is 1."""
+    """A subject's centre, in shares of the width and the height from the top left, and its longer
+    side as a share of the picture's shorter one."""
 
     x: float
     y: float

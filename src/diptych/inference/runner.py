@@ -7,7 +7,6 @@ padded if need be, and a prompt shares its batch only with others of its length.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import batched
 
 import numpy as np
@@ -16,8 +15,9 @@ from PIL import Image
 from torch import Tensor
 
 from diptych.data.dataset import Text
+from diptych.data.frames import Frame
 from diptych.io.image_tensors import to_pixels, to_tensor
-from diptych.io.images import PictureLike, read_square
+from diptych.io.images import PictureLike
 from diptych.networks.base import Codes, Networks
 from diptych.networks.text import distinct_texts, key_of
 from diptych.networks.tokens import Tokenised
@@ -42,8 +42,8 @@ def noise(seeds: Sequence[int], stream: int, size: int) -> Tensor:
 class Runner:
     """Calls the networks on batches. It takes checked arguments, and returns results on the CPU."""
 
-    def __init__(self, networks: Networks, size: int) -> None:
-        self.networks, self.size = networks, size
+    def __init__(self, networks: Networks, frame: Frame) -> None:
+        self.networks, self.frame = networks, frame
         self.device = next(networks.parameters()).device
 
     def tokenise(self, prompts: Sequence[Text]) -> list[Tokenised]:
@@ -80,8 +80,7 @@ class Runner:
         with ThreadPoolExecutor(torch.get_num_threads() if files else 1) as pool:
             for start in track(range(0, len(pictures), _ROWS), "Encoding"):
                 some = pictures[start : start + _ROWS]
-                squares = pool.map(partial(read_square, size=self.size), some)
-                batch = to_tensor(np.stack(list(squares)), self.device)
+                batch = to_tensor(np.stack(list(pool.map(self.frame.read, some))), self.device)
                 parts.append(self.run(lambda x: torch.cat(networks.encode(x), 1), batch))
         return Codes(*(part.contiguous() for part in torch.cat(parts).split(sizes, 1)))
 
@@ -92,8 +91,9 @@ class Runner:
         for start in track(range(0, len(pairs), _ROWS), "Drawing"):
             style_rows, content_rows = map(list, zip(*pairs[start : start + _ROWS], strict=True))
             drawn = self.run(self.networks.decode, styles[style_rows], contents[content_rows])
-            if drawn.shape[1:] != (3, self.size, self.size):
-                raise ModelError(f"decode gives {list(drawn.shape)}, but the size is {self.size}.")
+            if drawn.shape[1:] != (self.frame.channels, self.frame.height, self.frame.width):
+                size = self.frame.shape.setting
+                raise ModelError(f"decode gives {list(drawn.shape)}, but the size is {size}.")
             yield from map(Image.fromarray, to_pixels(drawn))
 
     @torch.no_grad()

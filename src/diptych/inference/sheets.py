@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from diptych.data import Prepared
-from diptych.io.images import PictureLike, read_square
+from diptych.data import Frame, Prepared
+from diptych.io.images import PictureLike
 
 _PAPER, _INK = "white", (40, 40, 40)
 _SHOWN_OF_DATA = 12
@@ -73,7 +73,7 @@ def make_sheet(
         """Pictures that head several columns are read once."""
         if picture:
             if id(picture) not in squares:
-                squares[id(picture)] = Image.fromarray(read_square(picture, cell, rough=True))
+                squares[id(picture)] = Image.fromarray(Frame(cell, cell).read(picture, rough=True))
             sheet.paste(squares[id(picture)], (x, y))
 
     for index, label in enumerate(columns):

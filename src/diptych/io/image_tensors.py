@@ -6,7 +6,7 @@ from torch import Tensor
 
 
 def to_tensor(pixels: np.ndarray, device: torch.device) -> Tensor:
-    """(B, H, W, 3) uint8 to (B, 3, H, W) in [-1, 1], channels last in memory."""
+    """(B, H, W, C) uint8 to (B, C, H, W) in [-1, 1], channels last in memory."""
     return from_levels(torch.tensor(pixels, device=device))
 
 

@@ -50,30 +50,31 @@ class PictureError(DataError):
     """One picture cannot be used. The message gives the reason, and the caller adds the name."""
 
 
-def read_square(picture: PictureLike, size: int, rough: bool = False) -> np.ndarray:
-    """The whole centre square of a picture, as uint8 (size, size, 3).
-
-    A file gives just what its PIL image does, unless a `rough` reading will do.
-    """
+def read(picture: PictureLike, at_least: int | None = None, *, alpha: bool = False) -> Image.Image:
+    """`decode`, of a path or a PIL image that a user gave. An error names the picture."""
     if not isinstance(picture, str | os.PathLike | Image.Image):
         raise DataError(f"A picture must be a path or a PIL image, not {type(picture).__name__}.")
     try:
-        if isinstance(picture, Image.Image):
-            with _explained():
-                _check_size(picture)
-                image = _plain(picture)
-        else:
-            image = decode(picture, 2 * size if rough else None)
+        if not isinstance(picture, Image.Image):
+            return decode(picture, at_least, alpha=alpha)
+        with _explained():
+            _check_size(picture)
+            return _plain(picture, False, alpha)
     except PictureError as error:
         name = getattr(picture, "filename", "") if isinstance(picture, Image.Image) else picture
         raise DataError(f"Cannot use {name or 'the PIL image'} as a picture: {error}.") from error
-    return np.array(resize(centre_square(image), size))
 
 
 def decode(
-    file: str | os.PathLike[str] | IO[bytes], at_least: int | None = None, *, whole: bool = False
+    file: str | os.PathLike[str] | IO[bytes],
+    at_least: int | None = None,
+    *,
+    whole: bool = False,
+    alpha: bool = False,
 ) -> Image.Image:
-    """Decode a picture to upright sRGB, on white where it is transparent, with no metadata left.
+    """Decode a picture to upright sRGB, with no metadata left.
+
+    One with transparency is put on white, or with `alpha` is RGBA, and black where it is clear.
 
     With `at_least`, a large JPEG is decoded at a fraction of its size, which is several times
     faster, and keeps that many pixels on its shorter side. A picture that is still very large is
@@ -84,7 +85,7 @@ def decode(
         if at_least and image.format in ("JPEG", "MPO"):
             image.draft(None, (at_least, at_least))
         with _ONE_LARGE if _is_large(image) else nullcontext(), closing(image):
-            return _plain(image, whole)
+            return _plain(image, whole, alpha)
 
 
 def is_picture(path: str) -> bool:
@@ -113,17 +114,17 @@ def png_text(path: str | Path, key: str) -> str:
         return ""
 
 
-def centre_square(image: Image.Image) -> Image.Image:
-    """The largest square about the centre."""
-    width, height = image.size
-    side = min(width, height)
-    left, top = (width - side) // 2, (height - side) // 2
-    return image if width == height else image.crop((left, top, left + side, top + side))
+def resize(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """An antialiased bicubic resize, which leaves a picture of that very size untouched."""
+    return image.resize(size, Image.Resampling.BICUBIC)
 
 
-def resize(image: Image.Image, side: int) -> Image.Image:
-    """An antialiased bicubic resize to side × side, which leaves that very size untouched."""
-    return image.resize((side, side), Image.Resampling.BICUBIC)
+def on_white(pixels: np.ndarray) -> np.ndarray:
+    """uint8 (..., 3 or 4) as RGB."""
+    if pixels.shape[-1] == 3:
+        return pixels
+    shade = (255 - pixels[..., :3]) * (pixels[..., 3:] / np.float32(255))
+    return 255 - shade.round().astype(np.uint8)
 
 
 @cache
@@ -176,17 +177,18 @@ def _too_large(most: int, of_what: str = "") -> str:
     return f"more than the limit of {most:,} pixels{of_what}; scale it down"
 
 
-def _plain(image: Image.Image, whole: bool = False) -> Image.Image:
+def _plain(image: Image.Image, whole: bool, alpha: bool) -> Image.Image:
     """`image` as upright sRGB. The original is left as it is."""
     image.load()
     white = _white_level(image)
     if whole or not _is_large(image):
-        flat = _flat(image, white)
+        flat = _flat(image, white, alpha)
     else:  # tile by tile, so that there is no second copy at full size
         factor = math.ceil(math.sqrt(2 * image.width * image.height / _LARGE))
-        flat = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)))
+        mode = "RGBA" if alpha and image.has_transparency_data else "RGB"
+        flat = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
         for x, y, tile in _tiles(image, 256 * factor):
-            flat.paste(_flat(tile, white).reduce(factor), (x // factor, y // factor))
+            flat.paste(_flat(tile, white, alpha).reduce(factor), (x // factor, y // factor))
     with suppress(Exception):  # damaged EXIF raises many kinds of error, but the pixels are sound
         if (orientation := image.getexif().get(_ORIENTATION)) in range(2, 9):
             flat.getexif()[_ORIENTATION] = orientation
@@ -205,8 +207,8 @@ def _tiles(image: Image.Image, side: int) -> Iterator[tuple[int, int, Image.Imag
         yield x, y, image.crop((x, y, min(x + side, width), min(y + side, height)))
 
 
-def _flat(image: Image.Image, white: int | None) -> Image.Image:
-    """As 8-bit sRGB, on white where it is transparent."""
+def _flat(image: Image.Image, white: int | None, alpha: bool) -> Image.Image:
+    """As 8-bit sRGB, with or without its `alpha`."""
     if white:  # Pillow's own conversion would clip deep grey
         levels = (_levels(image) * (255 / white)).round().clip(0, 255).astype(np.uint8)
         profile, image = image.info.get("icc_profile"), Image.fromarray(levels)
@@ -214,8 +216,10 @@ def _flat(image: Image.Image, white: int | None) -> Image.Image:
     if not image.has_transparency_data:
         return to_srgb(image)
     layer = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
-    flat = Image.new("RGB", layer.size, "white")
-    flat.paste(to_srgb(layer), mask=layer.getchannel("A"))
+    flat, cover = Image.new("RGB", layer.size, "black" if alpha else "white"), layer.getchannel("A")
+    flat.paste(to_srgb(layer), mask=cover.point([0] + [255] * 255) if alpha else cover)
+    if alpha:
+        flat.putalpha(cover)
     return flat
 
 

@@ -9,9 +9,18 @@ import numpy as np
 from PIL import Image
 
 from diptych.bundled import DEFAULT_MODEL
-from diptych.data import DataOptions, Dataset, Prepared, open_dataset, prepare
+from diptych.config.sizes import USUAL
+from diptych.data import (
+    DataOptions,
+    Dataset,
+    Example,
+    Prepared,
+    choose_frame,
+    open_dataset,
+    prepare,
+)
 from diptych.data.dataset import texts_of
-from diptych.data.sources import Frame
+from diptych.data.frames import Frame
 from diptych.data.splits import shuffled
 from diptych.inference.model import Model, as_model
 from diptych.inference.prompts import check_count
@@ -68,7 +77,7 @@ def evaluate(
         metrics: their names, or `all`, `paper` or `default`.
         samples: how many pictures to score. By default 1,000 from a model, and all of a folder.
         split: which real pictures. The default is the held-out ones.
-        size: the side in pixels at which both sides are compared.
+        size: both sides are compared at the area of a square of this side, pixel art aside.
         seed: that of a model's first sample.
         extractor: `inception`, or `inception-2015`.
         options: how to read `data`, where its files leave a choice.
@@ -85,7 +94,13 @@ def evaluate(
         samples = samples or DEFAULT_SAMPLES
     assert model is None or isinstance(model, Model)
 
-    prepared = _prepare(data, options, size, need_captions=model is not None)
+    if model is None:
+        assert pictures is not None
+        folder = open_dataset(pictures, need_captions=False)
+        frame = _frame_of(folder).scaled(size)
+    else:
+        frame = model.frame.scaled(size)
+    prepared = _prepare(open_dataset(data, options, need_captions=model is not None), frame)
     order = shuffled(prepared.rows(split))
     count = len(order) if samples is None else min(len(order), max(samples, _USUAL_REAL))
     real = StoredPictures(prepared, np.sort(order[:count]), "real pictures")
@@ -95,8 +110,7 @@ def evaluate(
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scoring-", dir=cache_folder()) as scratch:
         if model is None:
-            assert pictures is not None
-            drawn, source = _folder(pictures, size, samples, Path(scratch))
+            drawn, source = _folder(folder, frame, samples, Path(scratch))
         else:
             # Captions come from pictures other than the real side's, for as long as there are any.
             rows = np.resize(np.roll(order, -count), samples or 0)
@@ -109,7 +123,6 @@ def evaluate(
 
     result = Evaluation({name: estimate.value for name, estimate in found.items()})
     result.errors = {name: estimate.error for name, estimate in found.items()}
-    side = Frame(size).side
     result.protocol = {
         "data": prepared.dataset.name,
         "data_fingerprint": prepared.fingerprint[:32],
@@ -118,7 +131,7 @@ def evaluate(
         "samples": len(drawn),
         **source,
         "size": size,
-        "framing": f"as it is if {size} px; else bicubic to {side}, centre {size} crop",
+        "framing": _framing(frame),
         **scoring.protocol,
         "errors": "one standard error, from the choice of pictures",
         "left_out": left_out,
@@ -133,10 +146,30 @@ def evaluate(
     return result
 
 
-def _prepare(
-    data: str | Path | Dataset, options: DataOptions | None, size: int, need_captions: bool
-) -> Prepared:
-    prepared = prepare(open_dataset(data, options, need_captions=need_captions), size)
+def _frame_of(folder: Dataset) -> Frame:
+    """The paper's, unless the folder holds a model's results that are no opaque squares."""
+    if _results(folder.examples[:1]):
+        frame = choose_frame(folder)
+        if frame.alpha or frame.width != frame.height:
+            return frame
+    return Frame(USUAL, USUAL)
+
+
+def _results(examples: Iterable[Example]) -> list[str]:
+    """The files of `examples`, if `generate` wrote them all."""
+    files = [getattr(example.source, "path", "") for example in examples]
+    drawn = all(file and png_text(file, "seed") and png_text(file, "prompt") for file in files)
+    return files if drawn else []
+
+
+def _framing(frame: Frame) -> str:
+    size, outer = frame.shape.setting, frame.outer.setting
+    crop = f"as it is if {size} px; else bicubic to {outer}, centre {size} crop"
+    return (crop if frame.crop else str(frame)) + "; on white" * frame.alpha
+
+
+def _prepare(dataset: Dataset, frame: Frame) -> Prepared:
+    prepared = prepare(dataset, frame)
     prepared.report_skipped()
     return prepared
 
@@ -150,17 +183,16 @@ def _require_enough(side: PictureSet, name: str, step: str) -> None:
 
 
 def _folder(
-    folder: str | Path, size: int, samples: int | None, scratch: Path
+    folder: Dataset, frame: Frame, samples: int | None, scratch: Path
 ) -> tuple[PictureSet, dict[str, Any]]:
     """A folder's pictures are framed like the real ones, unless `generate` wrote them all."""
-    prepared = _prepare(folder, None, size, need_captions=False)
+    prepared = _prepare(folder, frame)
     rows = np.sort(shuffled(prepared.rows("all"))[:samples])
     found = StoredPictures(prepared, rows, "pictures")
-    _require_enough(found, str(folder), "Add more.")
+    _require_enough(found, folder.name, "Add more.")
     source = {"pictures": prepared.dataset.name}
-    files = [getattr(prepared.examples[row].source, "path", "") for row in rows]
-    if all(file and png_text(file, "seed") and png_text(file, "prompt") for file in files):
-        return DrawnPictures(files, found.captions, size, scratch), source | _WHOLE
+    if files := _results(prepared.examples[row] for row in rows):
+        return DrawnPictures(files, found.captions, frame, scratch), source | _WHOLE
     return found, source
 
 
@@ -183,4 +215,4 @@ def _samples(
             yield from model.decode(model.sample_styles(seeds), model.encode_text(some, seeds))
 
     source = {"model": model.name, "model_fingerprint": model.fingerprint, "seed": seed}
-    return DrawnPictures(draw(), captions, data.size, scratch), source | _WHOLE
+    return DrawnPictures(draw(), captions, data.frame, scratch), source | _WHOLE

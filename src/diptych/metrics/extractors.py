@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from diptych.io.hub import fetch
 from diptych.io.image_tensors import to_tensor
+from diptych.io.images import on_white
 from diptych.networks.backbone import Backbone, ImagenetInput
 from diptych.networks.minilm import load_tokenizer
 from diptych.networks.pretrained import identity, load_weights
@@ -38,9 +39,9 @@ class Extractor(ABC):
 
     @torch.no_grad()
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
-        """(B, H, W, 3) uint8 to (B, D) float32."""
+        """(B, H, W, 3 or 4) uint8 to (B, D) float32. Transparent pictures go on white."""
         with true_float32(self.device):
-            return self._features(to_tensor(pixels, self.device)).cpu().numpy()
+            return self._features(to_tensor(on_white(pixels), self.device)).cpu().numpy()
 
     @abstractmethod
     def _features(self, pictures: Tensor) -> Tensor: ...

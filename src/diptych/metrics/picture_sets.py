@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from diptych.data import Prepared
+from diptych.data import Frame, Prepared
 from diptych.io.files import cache_folder, cache_key
-from diptych.io.images import PictureLike, read_square
+from diptych.io.images import PictureLike
 from diptych.metrics.extractors import Extractor
 from diptych.metrics.features import Features
 from diptych.runtime.progress import track
@@ -25,7 +25,7 @@ class PictureSet(ABC):
 
     @abstractmethod
     def pixels(self, picks: slice) -> np.ndarray:
-        """uint8 (n, size, size, 3)."""
+        """uint8 (n, H, W, channels)."""
 
     @abstractmethod
     def _file(self, name: str) -> Path:
@@ -54,7 +54,7 @@ class StoredPictures(PictureSet):
         return self.data.centre(self.rows[picks])
 
     def _file(self, name: str) -> Path:
-        key = cache_key(name, self.data.pixel_digest, self.data.size, self.rows.tolist())
+        key = cache_key(name, self.data.pixel_digest, repr(self.data.frame), self.rows.tolist())
         return cache_folder() / "features" / f"{key}.f32"
 
 
@@ -65,15 +65,15 @@ class DrawnPictures(PictureSet):
     label = "samples"
 
     def __init__(
-        self, pictures: Iterable[PictureLike], captions: Sequence[str], size: int, scratch: Path
+        self, pictures: Iterable[PictureLike], captions: Sequence[str], frame: Frame, scratch: Path
     ) -> None:
-        self.captions, self.size, self.scratch = captions, size, scratch
+        self.captions, self.frame, self.scratch = captions, frame, scratch
         with (scratch / "pixels").open("wb") as file:
             for picture in track(pictures, "Gathering samples", len(captions)):
-                file.write(read_square(picture, size).data)
+                file.write(frame.read(picture).tobytes())
 
     def pixels(self, picks: slice) -> np.ndarray:
-        shape = (len(self), self.size, self.size, 3)
+        shape = (len(self), self.frame.height, self.frame.width, self.frame.channels)
         return np.array(np.memmap(self.scratch / "pixels", np.uint8, "r", shape=shape)[picks])
 
     def _file(self, name: str) -> Path:

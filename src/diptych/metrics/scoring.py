@@ -10,7 +10,7 @@ from PIL import Image
 
 from diptych.data.splits import shuffled
 from diptych.inference.model import Model
-from diptych.io.images import read_square
+from diptych.io.images import on_white
 from diptych.metrics import distribution
 from diptych.metrics.copying import CONTROL_SHARE, measure_copying
 from diptych.metrics.estimate import Estimate, mean_of
@@ -137,8 +137,8 @@ class Scoring:
         errors = []
         for pixels in self.real.batches(64, "Reconstructing"):
             rebuilt = self.model.reconstruct([Image.fromarray(picture) for picture in pixels])
-            squares = np.stack([read_square(picture, self.data.size) for picture in rebuilt])
-            errors.append(np.abs(squares.astype(np.float32) - pixels).mean((1, 2, 3)) / 255)
+            shown = on_white(np.stack(list(map(self.data.frame.read, rebuilt))))
+            errors.append(np.abs(shown.astype(np.float32) - on_white(pixels)).mean((1, 2, 3)) / 255)
         self.protocol["reconstruction"] = "mean absolute error of the real pictures, in [0, 1]"
         return {"reconstruction": mean_of(np.concatenate(errors))}
 

@@ -62,8 +62,18 @@ class Networks(nn.Module, ABC):
 
     @abstractmethod
     def encode(self, pictures: Tensor) -> Codes:
-        """The codes of (B, 3, H, W) pictures in [-1, 1]. One that it `lacks` is (B, 0)."""
+        """The codes of pictures such as `decode` gives. One that it `lacks` is (B, 0)."""
 
     @abstractmethod
     def decode(self, style: Tensor, content: Tensor) -> Tensor:
-        """(B, 3, H, W) pictures in [-1, 1]."""
+        """(B, channels, H, W) pictures in [-1, 1]. A fourth channel is straight alpha."""
+
+    @torch.no_grad()
+    def inherit(self, source: Networks) -> None:
+        """Take the weights of `source`, as far as both have them. Where a tensor is larger here, as
+        with a fourth channel, the rest of it starts at zero."""
+        theirs = source.state_dict()
+        for name, mine in self.state_dict().items():
+            if name in theirs:
+                shared = tuple(map(slice, map(min, mine.shape, theirs[name].shape, strict=True)))
+                mine.zero_()[shared].copy_(theirs[name][shared])

@@ -13,7 +13,6 @@ from diptych.inference.model import Model, load
 from diptych.inference.model_names import CONFIG, WEIGHTS, find_model
 from diptych.inference.outputs import save_png
 from diptych.io.files import write_bytes
-from diptych.io.images import read_square
 from diptych.runtime.errors import DataError, ModelError
 from diptych.training.run.folder import RunFolder
 
@@ -80,11 +79,11 @@ class Workspace:
 
     def square(self, file: str | Path) -> bytes:
         """A PNG of an upload or a result, as the model sees it."""
-        path, size, png = Path(file).resolve(), self.model.size, io.BytesIO()
+        path, frame, png = Path(file).resolve(), self.model.frame, io.BytesIO()
         if not path.is_relative_to(self.folder):
             raise DataError("That file was not uploaded here. Drop it in again.")
         try:
-            Image.fromarray(read_square(path, size)).save(png, "PNG")
+            Image.fromarray(frame.read(path)).save(png, "PNG")
         except DataError as error:
             raise DataError(str(error).replace(str(path), path.name)) from None
         return png.getvalue()

@@ -1,12 +1,16 @@
-"""What a new run chooses for the settings that are `auto`: text encoder, width and batch."""
+"""What a new run chooses for the settings that are `auto`: frame, text encoder, width and batch."""
 
 import math
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from diptych.config import Config
-from diptych.data import Prepared
+from diptych.config.base import FRAME_SETTINGS
+from diptych.config.settings import undecided
+from diptych.config.sizes import USUAL, read_shape
+from diptych.data import Dataset, Prepared, choose_frame
 from diptych.data.dataset import texts_of
 from diptych.networks.char_cnn_rnn import unknown_characters
 from diptych.networks.minilm import REPOS, load_tokenizer, unread_part
@@ -30,6 +34,14 @@ _WIDTHS = ((15_000, 96), (3_000_000, 128), (30_000_000, 192), (math.inf, 256))
 
 _MOST_UNREAD = 0.02
 _SAMPLE = 2_000
+
+
+def choose_pictures(config: Config, dataset: Dataset, source: Config | None) -> Config:
+    """`config` with its frame decided. Large pictures keep the area of a `source` model's."""
+    if undecided(config).isdisjoint(FRAME_SETTINGS):
+        return config
+    side = source.shape.side if source else USUAL
+    return choose_frame(dataset, read_shape(config.size), config.pictures, side).settled(config)
 
 
 def choose_text_encoder(config: Config, data: Prepared) -> Config:
@@ -62,7 +74,8 @@ def choose_sizes(
 ) -> Config:
     """`config` with its width and batch decided. A short run gains more from steps than from
     width; a long one, or one with larger pictures to fill, the other way round."""
-    most = _BATCH[device.type] * 128 // max(config.size, 128)
+    side = config.shape.side
+    most = int(_BATCH[device.type] * 128 / max(side, 128))
     batch = config.train.batch or min(most * ranks, 4096)
     if batch < 2 * ranks:
         raise UsageError(
@@ -73,8 +86,9 @@ def choose_sizes(
     if steps := budget.steps(len(data.rows("train")), batch):
         pictures = float(steps * batch)
     else:
-        pictures = 60 * budget.amount * ranks * _RATE[device.type] / _COST[config.size]
-    width = next(width for most, width in _WIDTHS if pictures * config.size / 64 <= most)
+        cost = float(np.interp(side, list(_COST), list(_COST.values())))
+        pictures = 60 * budget.amount * ranks * _RATE[device.type] / cost
+    width = next(width for most, width in _WIDTHS if pictures * side / 64 <= most)
     return replace(
         config,
         networks=replace(config.networks, width=config.networks.width or width),

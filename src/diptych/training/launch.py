@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from diptych.config import Config
 from diptych.config.base import BUDGET_UNITS
 from diptych.config.settings import Settings, flatten, read_toml
-from diptych.data import Dataset, open_dataset, prepare
+from diptych.config.sizes import allowed_shape
+from diptych.data import Dataset, Frame, open_dataset, prepare
 from diptych.runtime.errors import DataError, RunError, is_out_of_memory
 from diptych.runtime.progress import say
 from diptych.runtime.torchrun import is_main_process, world_size
@@ -32,7 +33,7 @@ def train(
     steps: int | None = None,
     epochs: float | None = None,
     recipe: str | None = None,
-    size: int | None = None,
+    size: int | str | tuple[int, int] | None = None,
     seed: int | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -41,7 +42,7 @@ def train(
     hide_photos: bool = False,
     text_from: str | Path | None = None,
 ) -> "Model":  # noqa: UP037  (unquoted, `inspect.signature` would look the name up)
-    """Train a model on captioned pictures, or resume the run in `out`, and return the model.
+    """Train a model on a set of pictures, or resume the run in `out`, and return the model.
 
     Under `torchrun`, every rank makes this same call. Rank 0 alone writes to `out`.
 
@@ -50,9 +51,10 @@ def train(
         out: the run's folder: new, empty, or an earlier run, which keeps its settings.
         minutes: the run's whole wall time, preparation included. Or give `steps` or `epochs`.
         recipe: the setting of that name, as are `size` and `seed`. These win over `settings`.
+        size: a side, or a width and a height. By default the data's own shape.
         config: a TOML file of settings.
         settings: values by dotted name, such as `{"train.batch": 16}`. They win over `config`.
-        start_from: a model whose weights a new run begins with, and whose shape it takes.
+        start_from: a model whose weights a new run begins with, and whose widths it takes.
         device: `cpu`, `cuda` or `mps`; by default the best there is.
         hide_photos: whether previews leave out the data's own pictures.
         text_from: a run whose char-CNN-RNN a new run takes over, in place of pretraining its own.
@@ -85,7 +87,7 @@ def train(
     from diptych.training.validation import Validation
 
     with _explaining_memory():
-        trainer = _trainer(dataset, chosen, budget, device)
+        trainer = _trainer(dataset, chosen, budget, source, device)
         if not is_main_process():
             trainer.follow()
             return Model(trainer.calibrated_ema(), trainer.config)
@@ -108,19 +110,25 @@ def train(
 
 
 def _trainer(
-    dataset: Dataset, config: Config, budget: Budget | None, device: str | None
+    dataset: Dataset,
+    config: Config,
+    budget: Budget | None,
+    source: Model | None,
+    device: str | None,
 ) -> Trainer:
     """This rank's, on the decoded data, and with the `auto` settings as rank 0 chooses them."""
     from diptych.data.loading.batches import Batches
     from diptych.recipes.building import fetch_frozen_parts
     from diptych.runtime.devices import choose_device
-    from diptych.training.auto_settings import choose_sizes, choose_text_encoder
+    from diptych.training.auto_settings import choose_pictures, choose_sizes, choose_text_encoder
     from diptych.training.trainer import Trainer
     from diptych.training.validation import split_validation
 
     hardware, ranks = choose_device(device), _joined(device)
     fetch_frozen_parts(config, training=True)
-    data = prepare(dataset, config.size)
+    if is_main_process():
+        config = choose_pictures(config, dataset, source.config if source else None)
+    data = prepare(dataset, ranks.broadcast_object(Frame.of(config)))
     if is_main_process():
         data.report_skipped()
         config = choose_sizes(
@@ -159,6 +167,8 @@ def _config(run: RunFolder, settings: Settings, source: Model | None) -> Config:
         config = resumed_config(earlier, settings)
     else:
         config = config_from(source.config if source else None, settings)
+    if not earlier or config.size != earlier.size:  # a set's own size need not be one to ask for
+        allowed_shape(config.size)
     run.check(config, source=source)
     return config
 

@@ -1,7 +1,7 @@
 """What a run goes on from, its own past or another model, and the settings that come with it."""
 
 from diptych.config import Config
-from diptych.config.base import FREE_ON_RESUME, SHAPING
+from diptych.config.base import FRAME_SETTINGS, FREE_ON_RESUME, SHAPING
 from diptych.config.settings import Settings, setting_names, settings_of, undecided
 from diptych.recipes.configs import make_config
 from diptych.recipes.registry import DEFAULT_RECIPE, find_recipe
@@ -37,6 +37,7 @@ def config_from(source: Config | None, settings: Settings) -> Config:
         )
     theirs = settings_of(source) | {"recipe": recipe}
     shared = theirs.keys() & setting_names(spec.config)
+    shared -= FRAME_SETTINGS.keys() if spec.config.any_pictures else set()
     kept = {name: theirs[name] for name in shared if name.startswith((*SHAPING, "text."))}
     config = _with_settings(kept, settings)
     config.check_source(source)

@@ -64,7 +64,7 @@ class TrainState:
 
     def calibrated_ema(self, pictures: int = 256) -> Networks:
         """`ema`, with its batch statistics measured on about that many 64 px pictures."""
-        count = min(pictures, pictures * 64 // self.config.size)
+        count = min(pictures, int(pictures * 64 / self.config.shape.side))
         with self.seeded(Stream.CALIBRATE), self.autocast(), torch.no_grad():
             self.recipe.calibrate(self.ema, self.batches, count)
         return self.ema

@@ -76,7 +76,7 @@ class Trainer(TrainState):
     def start(self, source: Networks | None = None) -> None:
         """Get a new run ready for its first step, from nothing or from the weights of `source`."""
         if source is not None:
-            self.recipe.networks.load_state_dict(source.state_dict(), strict=False)
+            self.recipe.networks.inherit(source)
         else:
             with self.seeded(Stream.START), self.autocast():
                 self.recipe.start(self.batches)

@@ -3,6 +3,7 @@ import pytest
 import torch
 from support import TINY, write_folder
 
+from diptych.config.sizes import Shape
 from diptych.data import open_dataset, prepare
 from diptych.data.loading.augmentation import augmentation_strength, warped
 from diptych.data.loading.batches import Batches
@@ -23,7 +24,9 @@ def test_the_strength_falls_from_a_hundred_to_two_thousand():
 
 def test_a_warp_stays_within_the_picture_and_never_mirrors():
     ramp = np.broadcast_to(np.linspace(0, 255, 76).round()[:, None], (200, 76, 76, 3))
-    views = warped(ramp.astype(np.uint8), 64, np.random.default_rng(0))[..., 0].astype(int)
+    views = warped(ramp.astype(np.uint8), Shape(64, 64), np.random.default_rng(0))[..., 0].astype(
+        int
+    )
     assert (np.diff(views, axis=2) > 0).all()  # past an edge, the ramp would turn back
     assert np.abs(views[:, 0, 32] - views[:, -1, 32]).max() > 25
 
@@ -55,6 +58,6 @@ def test_alignment_softens(softness, sharpness, weight):
 
 def test_warping_ignores_the_precision_of_training():
     squares = np.random.default_rng(0).integers(256, size=(2, 76, 76, 3), dtype=np.uint8)
-    exact = warped(squares, 64, np.random.default_rng(1))
+    exact = warped(squares, Shape(64, 64), np.random.default_rng(1))
     with torch.autocast("cpu", torch.bfloat16):
-        assert np.array_equal(warped(squares, 64, np.random.default_rng(1)), exact)
+        assert np.array_equal(warped(squares, Shape(64, 64), np.random.default_rng(1)), exact)

@@ -190,7 +190,7 @@ def test_ready_embeddings_are_the_default_and_the_only_prompts(cli, folder, tmp_
     flags = ["generate", "--model", tmp_path / "run", "--out", tmp_path / "out", "--embeddings"]
     np.save(tmp_path / "good.npy", ready[0])
     assert cli(*flags, tmp_path / "good.npy")[0] == 0
-    drawn = [np.array(diptych.io.images.read_square(p, 32)) for p in sorted(tmp_path.glob("out/*"))]
+    drawn = [np.array(diptych.data.Frame(32, 32).read(p)) for p in sorted(tmp_path.glob("out/*"))]
     assert same(drawn, model.generate(ready[0]))
     for content, words in [
         (ready[0, :, :7], "1024 finite numbers"),

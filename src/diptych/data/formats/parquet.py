@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from diptych.data.formats.table import Row, Table
-from diptych.data.sources import Decoder, Frame, Source
+from diptych.data.frames import Frame
+from diptych.data.sources import Decoder, Source
 from diptych.runtime.errors import DataError
 
 if TYPE_CHECKING:

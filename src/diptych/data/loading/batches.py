@@ -11,23 +11,23 @@ from torch import Tensor
 
 from diptych.config import Config
 from diptych.data.dataset import Text, texts_of
-from diptych.data.loading.augmentation import augmentation_strength, warped
+from diptych.data.loading.augmentation import augmentation_strength, bent, warped
 from diptych.data.loading.prefetch import Prefetcher
 from diptych.data.loading.prepared import Prepared
-from diptych.data.sources import Frame
 from diptych.io.image_tensors import from_levels
 from diptych.runtime.devices import upload
 from diptych.runtime.distributed import ALONE, Ranks
 
 _ORDER, _STEP, _SAMPLE = range(3)  # separate streams of random numbers
 _STEPS_AHEAD = 2
+_LEAST_BENT = 0.5
 
 
 class Batch(NamedTuple):
     """Pictures, each with one of its captions."""
 
     pictures: Tensor
-    """(B, 3, H, W) in [-1, 1]."""
+    """(B, 3, H, W) in [-1, 1], or (B, 4, H, W) with straight alpha."""
 
     texts: Sequence[Text]
 
@@ -149,25 +149,35 @@ class Batches:
         return self._crops(rows, random, whole=len(rows) // 4), self.one_text_each(rows, random)
 
     def _crops(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> np.ndarray:
-        """Augmented crops, as uint8 (N, size, size, 3).
-
-        Among every fourth picture, the first `whole` are resized instead of cropped. In a small
-        set, up to every second picture is rotated and zoomed.
-        """
-        squares, size = self.data.pictures[rows], self.config.size
-        corners = random.integers(squares.shape[1] - size + 1, size=(len(rows), 2))
-        if self.centred:
-            corners[:] = Frame(size).margin
-        crops = np.stack(
-            [s[y : y + size, x : x + size] for s, (y, x) in zip(squares, corners, strict=True)]
-        )
-        if whole:
-            shrunk = torch.from_numpy(squares[::4][:whole].copy()).permute(0, 3, 1, 2)
-            shrunk = F.interpolate(shrunk, size=size, mode="bicubic", antialias=True)
-            crops[::4][:whole] = shrunk.permute(0, 2, 3, 1).numpy()
-        if count := round(self.picture_augmentation * (len(rows) // 2)):
-            crops[1::2][:count] = warped(squares[1::2][:count], size, random)
+        """Augmented pictures, as uint8 (N, H, W, channels). Pixel art is at most mirrored."""
+        pictures, frame = self.data.pictures[rows], self.data.frame
+        if frame.crop:
+            pictures = self._cropped(pictures, random, whole)
+        elif self.config.augments and not frame.pixel_art:
+            # Bending stands in for random crops, so even a large set has some.
+            count = round(max(self.picture_augmentation, _LEAST_BENT) * (len(rows) // 2)) or 1
+            pictures[1::2][:count] = bent(pictures[1::2][:count], random)
         if self.mirror:
             flipped = random.random(len(rows)) < 0.5
-            crops[flipped] = crops[flipped, :, ::-1]
+            pictures[flipped] = pictures[flipped, :, ::-1]
+        return pictures
+
+    def _cropped(self, pictures: np.ndarray, random: np.random.Generator, whole: int) -> np.ndarray:
+        """Among every fourth picture, the first `whole` are resized instead of cropped. In a small
+        set, up to every second picture is rotated and zoomed."""
+        frame = self.data.frame
+        width, height = frame.shape
+        room = np.subtract(pictures.shape[1:3], (height, width))
+        corners = random.integers(room + 1, size=(len(pictures), 2))
+        if self.centred:
+            corners[:] = room // 2
+        crops = np.stack(
+            [p[y : y + height, x : x + width] for p, (y, x) in zip(pictures, corners, strict=True)]
+        )
+        if whole and not frame.alpha:  # this resize would let what is clear lend its colour
+            shrunk = torch.from_numpy(pictures[::4][:whole].copy()).permute(0, 3, 1, 2)
+            shrunk = F.interpolate(shrunk, size=(height, width), mode="bicubic", antialias=True)
+            crops[::4][:whole] = shrunk.permute(0, 2, 3, 1).numpy()
+        if count := round(self.picture_augmentation * (len(pictures) // 2)):
+            crops[1::2][:count] = warped(pictures[1::2][:count], frame.shape, random)
         return crops

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from diptych.data.dataset import Dataset
+from diptych.data.frames import Frame
 from diptych.data.loading.decoding import decode_all
-from diptych.data.sources import Frame
 from diptych.io import files
 from diptych.io.locks import LOCK, locked
 from diptych.runtime.errors import DataError
@@ -32,7 +32,7 @@ class Decoded:
     """What the cache holds for one set."""
 
     pictures: np.ndarray
-    """Read-only uint8 (N, side, side, 3): the examples in order, less the failures."""
+    """Read-only uint8 (N, rows, columns, channels): the examples in order, less the failures."""
 
     failures: dict[int, str]
     """The reason, by position among the examples."""
@@ -62,9 +62,13 @@ def decoded(dataset: Dataset, frame: Frame) -> Decoded:
     except OSError as error:
         raise DataError(
             f"Cannot write the prepared pictures of {dataset.name} to {folder}: "
-            f"{error.strerror or error}. They take {count * frame.side**2 * 3 / 1e6:,.0f} MB. "
+            f"{error.strerror or error}. They take {_bytes(count, frame) / 1e6:,.0f} MB. "
             "Make room there, or set DIPTYCH_CACHE to another folder."
         ) from error
+
+
+def _bytes(count: int, frame: Frame) -> int:
+    return count * frame.outer.width * frame.outer.height * frame.channels
 
 
 def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
@@ -72,7 +76,7 @@ def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
     try:
         record = json.loads(index.read_bytes())
         failures = {int(position): reason for position, reason in record["failures"].items()}
-        shape = (count - len(failures), frame.side, frame.side, 3)
+        shape = (count - len(failures), frame.outer.height, frame.outer.width, frame.channels)
         if files.file_digest(index.with_suffix(".pixels")) != record["digest"]:
             return None
         if not shape[0]:  # an empty file cannot be mapped
@@ -94,7 +98,7 @@ def _clear(folder: Path) -> None:
 def _write(index: Path, dataset: Dataset, frame: Frame) -> None:
     """Append row after row: unlike a write to a map, that fails cleanly on a full disk."""
     count = len(dataset.examples)
-    if shutil.disk_usage(index.parent).free < count * frame.side**2 * 3:
+    if shutil.disk_usage(index.parent).free < _bytes(count, frame):
         raise OSError("not enough space")
     results = decode_all((example.source for example in dataset.examples), frame)
     digest, failures = hashlib.sha256(), {}

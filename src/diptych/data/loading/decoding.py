@@ -8,7 +8,8 @@ from itertools import batched
 
 import numpy as np
 
-from diptych.data.sources import Decoder, Frame, Source
+from diptych.data.frames import Frame
+from diptych.data.sources import Decoder, Source
 from diptych.io.images import PictureError
 
 _BATCH = 16

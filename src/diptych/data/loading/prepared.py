@@ -1,4 +1,4 @@
-"""A data set as training sees it: decoded, square, and without its unusable pictures."""
+"""A data set as training sees it: decoded, framed, and without its unusable pictures."""
 
 import hashlib
 import json
@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
+from diptych.data.frames import Frame
 from diptych.data.loading.cache import decoded
-from diptych.data.sources import Frame
 from diptych.data.splits import with_held_out
 from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import say
@@ -25,10 +25,10 @@ class Prepared:
     """Row i of `pictures` belongs to `examples[i]`."""
 
     dataset: Dataset
-    size: int
+    frame: Frame
 
     pictures: np.ndarray = field(repr=False)
-    """Read-only, memory-mapped uint8 (N, side, side, 3), where side = size * 76 // 64."""
+    """Read-only, memory-mapped uint8 (N, rows, columns, channels), with any margin for crops."""
 
     examples: tuple[Example, ...] = field(repr=False)
 
@@ -45,9 +45,8 @@ class Prepared:
         return np.flatnonzero([split in ("all", example.split) for example in self.examples])
 
     def centre(self, rows: Sequence[int] | np.ndarray | slice) -> np.ndarray:
-        """The centre crops of `rows`, as a new uint8 array (n, size, size, 3)."""
-        inner = Frame(self.size).inner
-        return np.array(self.pictures[:, inner, inner][rows], order="C")
+        """The pictures of `rows` without their margin, as a new uint8 (n, H, W, channels)."""
+        return np.array(self.pictures[:, *self.frame.inner][rows], order="C")
 
     @cached_property
     def fingerprint(self) -> str:
@@ -70,20 +69,20 @@ class Prepared:
             say(f"Going on without {count:,} picture{'s' * (count != 1)}: {reason}.")
 
 
-def prepare(dataset: Dataset, size: int) -> Prepared:
-    """Decode `dataset` for a model of `size` pixels, or find it decoded in the cache.
+def prepare(dataset: Dataset, size: int | Frame) -> Prepared:
+    """Decode `dataset` into a frame, or find it decoded in the cache.
 
-    It takes each picture's centre square. One that is already size × size gets its margin by
-    reflection instead, so that its centre crop is the picture.
+    A number stands for the paper's frame: each picture's centre square, for that many pixels.
     """
-    found = decoded(dataset, Frame(size))
+    frame = size if isinstance(size, Frame) else Frame(size, size)
+    found = decoded(dataset, frame)
     examples = [example for i, example in enumerate(dataset.examples) if i not in found.failures]
     failed = (Skipped(dataset.examples[i].name, reason) for i, reason in found.failures.items())
     skipped = (*failed, *dataset.skipped)
     require_mostly_usable(dataset.name, len(examples), skipped)
     return Prepared(
         dataset=dataset,
-        size=size,
+        frame=frame,
         pictures=found.pictures,
         examples=tuple(with_held_out(examples)),  # failures may have emptied a split
         skipped=skipped,

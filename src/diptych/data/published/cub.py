@@ -9,9 +9,10 @@ import numpy as np
 from diptych.data import credits
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.text import read_text
+from diptych.data.frames import Frame
 from diptych.data.published.annotations import ReedCaptions
 from diptych.data.readers.reader import OUTSIDE, Entry, Reader, missing
-from diptych.data.sources import FileSource, Frame, Source, file_stamp
+from diptych.data.sources import FileSource, Source, file_stamp
 from diptych.data.tree import Tree
 from diptych.io import images
 from diptych.runtime.errors import DataError
@@ -47,7 +48,7 @@ class _Cropped(Source):
         top, bottom = max(y - reach, 0), min(y + reach, image.height)
         if left >= right or top >= bottom:
             raise images.PictureError("its box lies outside it; was the picture resized?")
-        return np.asarray(images.resize(image.crop((left, top, right, bottom)), frame.side))
+        return frame.fit(images.resize(image.crop((left, top, right, bottom)), frame.outer))
 
 
 class Boxes:

@@ -12,8 +12,9 @@ from PIL import Image
 from diptych.data import credits
 from diptych.data.dataset import Example
 from diptych.data.formats.idx import read_idx
+from diptych.data.frames import Frame
 from diptych.data.readers.reader import Entry, Reader
-from diptych.data.sources import Frame, Source, file_stamp
+from diptych.data.sources import Source, file_stamp
 from diptych.data.splits import name_hash
 from diptych.data.tree import Tree
 from diptych.io import images
@@ -42,7 +43,7 @@ _IMAGES = re.compile(r"(?:.*/)?(train|t10k)-images[-.]idx3-ubyte(?:\.gz)?")
 def draw(digit: np.ndarray, ink: str, ground: str, side: int) -> np.ndarray:
     """A grey digit, uint8 (28, 28), as a coloured picture, uint8 (side, side, 3)."""
     shades = np.linspace(GROUNDS[ground], INKS[ink], 256).round().astype(np.uint8)
-    return shades.take(np.asarray(images.resize(Image.fromarray(digit), side)), axis=0)
+    return shades.take(np.asarray(images.resize(Image.fromarray(digit), (side, side))), axis=0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +57,11 @@ class _Digit(Source):
         return f"{self.file_stamp} {INKS[self.ink]} {GROUNDS[self.ground]}"
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        canvas = np.tile(np.array(GROUNDS[self.ground], np.uint8), (frame.side, frame.side, 1))
-        canvas[frame.inner, frame.inner] = draw(self.digit, self.ink, self.ground, frame.size)
+        drawn = draw(self.digit, self.ink, self.ground, max(frame.shape))
+        if not frame.is_papers:
+            return frame.fit(Image.fromarray(drawn))
+        canvas = np.tile(np.array(GROUNDS[self.ground], np.uint8), (*frame.outer, 1))
+        canvas[frame.inner] = drawn
         return canvas
 
 

@@ -12,11 +12,12 @@ from PIL import Image
 from diptych.data.dataset import Example
 from diptych.data.formats.pickles import read_pickle
 from diptych.data.formats.text import real_captions
+from diptych.data.frames import Frame
 from diptych.data.published.annotations import ReedCaptions, as_embeddings
 from diptych.data.published.cub import Boxes
 from diptych.data.readers.finder import Finder
 from diptych.data.readers.reader import Entry, Reader, missing
-from diptych.data.sources import Decoder, Frame, Source, file_stamp
+from diptych.data.sources import Decoder, Source, file_stamp
 from diptych.data.splits import FolderSplits
 from diptych.data.tree import Tree, leaves_folder
 from diptych.io.images import PictureError
@@ -101,7 +102,9 @@ class _Pickled(Source):
         return f"{self.files_stamp} {self.position}"
 
     def decoder(self, frame: Frame) -> Decoder:
-        side = min((side for side in self.paths if side >= frame.side), default=max(self.paths))
+        side = min(
+            (side for side in self.paths if side >= max(frame.outer)), default=max(self.paths)
+        )
         if (path := self.paths[side]) not in self.loaded:
             self.release()
             self.loaded[path] = self.part.aligned(path)

@@ -19,12 +19,13 @@ from diptych.data.formats.text import (
     reading,
     real_captions,
 )
+from diptych.data.frames import Frame
 from diptych.data.readers import sidecar
 from diptych.data.readers.finder import NO_PICTURE, unpaired_captions
 from diptych.data.readers.folders import class_captions
 from diptych.data.readers.reader import OUTSIDE, Entry, Reader, Uncaptioned, first_captions
 from diptych.data.readers.records import joined_if_one_caption, record_captions
-from diptych.data.sources import Frame, Source, file_stamp
+from diptych.data.sources import Source, file_stamp
 from diptych.data.splits import FolderSplits, split_in_file_name, split_of
 from diptych.data.tree import Tree, is_litter, leaves_folder, portable, stem
 from diptych.io.images import SUFFIXES

@@ -55,7 +55,7 @@ class Measurer:
                 metrics=["paper", "is", "kid", *rebuilds],
                 samples=self.samples,
                 split=self.split,
-                size=self.data.size,
+                size=self.data.frame.width,
                 device=self.device,
             ).to_json()
         found["scores"] |= self._behaviour(model)

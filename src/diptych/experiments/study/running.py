@@ -121,6 +121,7 @@ class Study:
 
     def _settings(self, experiment: Experiment, seed: int) -> Settings:
         settings: Settings = {"size": self.scale.size, "seed": seed}
+        settings |= {"pictures.fit": "crop", "pictures.alpha": "white"}  # for `fast` too
         if not experiment.as_long_as:
             settings["text.steps"] = ClassSampler(self.data, self.rows).steps
             settings |= self.scale.settings

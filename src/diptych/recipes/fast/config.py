@@ -54,6 +54,7 @@ class FastTrainConfig(TrainConfig):
 @dataclass(frozen=True, kw_only=True)
 class FastConfig(Config):
     needs_backbone = True
+    any_pictures = True
 
     networks: FastNetworkConfig = field(default_factory=FastNetworkConfig)
     loss: FastLossConfig = field(default_factory=FastLossConfig)

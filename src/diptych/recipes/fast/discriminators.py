@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from diptych.data.frames import Frame
 from diptych.networks.backbone import CHANNELS
 from diptych.recipes.fast.config import FastNetworkConfig
 from diptych.recipes.fast.encoders import FeatureMaps
@@ -33,14 +34,16 @@ def _map_trunks(width: int) -> list[nn.Sequential]:
 class Tiles(nn.Conv2d):
     """Cuts a picture into 16×16 tiles. The cuts move at random, or they would be drawn in."""
 
-    def __init__(self, size: int, outputs: int) -> None:
-        super().__init__(3, outputs, size // 16, size // 16)
+    def __init__(self, frame: Frame, outputs: int) -> None:
+        tile = -(-frame.height // 16), -(-frame.width // 16)
+        super().__init__(frame.channels, outputs, tile, tile)
+        self.spare = (0, 0, 0, -frame.width % 16, 0, -frame.height % 16)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        shifts = torch.randint(self.stride[0], (2,)).tolist()
-        return super().forward(
-            pictures.permute(0, 2, 3, 1).roll(shifts, (1, 2)).permute(0, 3, 1, 2)
-        )
+        pixels = pictures.permute(0, 2, 3, 1)
+        pixels = F.pad(pixels, self.spare) if any(self.spare) else pixels
+        shifts = torch.randint(max(self.stride), (2,)).tolist()
+        return super().forward(pixels.roll(shifts, (1, 2)).permute(0, 3, 1, 2))
 
 
 class PatchDiscriminator(nn.Module):
@@ -78,11 +81,11 @@ class Scores(NamedTuple):
 class Discriminators(nn.Module):
     """One on the pixels, one on each frozen map, and the joint one on (picture, codes)."""
 
-    def __init__(self, config: FastNetworkConfig, size: int, style_size: int) -> None:
+    def __init__(self, config: FastNetworkConfig, frame: Frame, style_size: int) -> None:
         super().__init__()
         width, content_size = config.width // _NARROWER, config.content_size
         pixels = nn.Sequential(
-            Tiles(size, width // 2),
+            Tiles(frame, width // 2),
             activation(),
             *_trunk([width // 2, width * 3 // 4, width], [2, 2]),
         )

@@ -17,16 +17,16 @@ from diptych.recipes.fast.layers import (
     conv,
     join_style,
     mlp,
-    resize,
+    thumbnail,
 )
-
-_THUMBNAIL = 3 * 4  # channels of a 16×16 thumbnail folded into 8×8
 
 
 class FeatureMaps(NamedTuple):
     """Pictures with their standardised frozen maps."""
 
     pictures: Tensor
+    """Any alpha is premultiplied, over grey."""
+
     fine: Tensor
     """(B, 64, 16, 16)."""
 
@@ -38,7 +38,8 @@ class FeatureMaps(NamedTuple):
 
 
 def _thumbnail(features: FeatureMaps) -> Tensor:
-    folded = F.pixel_unshuffle(resize(features.pictures, 2 * GRID), 2)
+    """Folded into 8×8, with four channels for each of the picture's."""
+    folded = F.pixel_unshuffle(thumbnail(features.pictures), 2)
     return (2 * folded).to(features.middle.dtype)
 
 
@@ -49,16 +50,16 @@ def _normalise(content: Tensor) -> Tensor:
 class StyleEncoder(nn.Module):
     """ẑ, before it is standardised."""
 
-    def __init__(self, config: FastNetworkConfig) -> None:
+    def __init__(self, config: FastNetworkConfig, channels: int) -> None:
         super().__init__()
         width = config.width * 3 // 4
-        self.near = nn.Conv2d(CHANNELS[1] + _THUMBNAIL, width, 1)
+        self.near = nn.Conv2d(CHANNELS[1] + 4 * channels, width, 1)
         self.far = nn.Conv2d(CHANNELS[2], width, 1)
         self.trunk = nn.Sequential(activation(), conv(width, width), activation())
         self.layout = conv(width, config.style_channels)
         self.overall = nn.Linear(width, config.style_globals)
         # Averages alone drown the colour of a thin stroke, so the globals also see extremes.
-        self.colours = nn.Sequential(nn.Linear(3, 32), nn.ReLU())
+        self.colours = nn.Sequential(nn.Linear(channels, 32), nn.ReLU())
         self.palette = mlp(2 * 32, width, config.style_globals)
 
     def forward(self, features: FeatureMaps) -> Tensor:
@@ -67,7 +68,7 @@ class StyleEncoder(nn.Module):
         layout = self.layout(x).float()
         # What holds everywhere, such as a plain background's colour, is for the globals to carry.
         layout = layout - layout.mean((2, 3), keepdim=True)
-        colours = self.colours(2 * resize(features.pictures, 2 * GRID).flatten(2).transpose(1, 2))
+        colours = self.colours(2 * thumbnail(features.pictures).flatten(2).transpose(1, 2))
         palette = self.palette(torch.cat([colours.mean(1), colours.amax(1)], 1))
         return join_style(layout, self.overall(x.mean((2, 3))).float() + palette)
 
@@ -102,10 +103,10 @@ class StyleScale(nn.Module):
 class ContentEncoder(nn.Module):
     """ĉ, in the same space as the content of a text."""
 
-    def __init__(self, config: FastNetworkConfig) -> None:
+    def __init__(self, config: FastNetworkConfig, channels: int) -> None:
         super().__init__()
         width = config.width // 4 * 4
-        self.early = mlp(CHANNELS[0] + CHANNELS[1] + _THUMBNAIL, width, width)
+        self.early = mlp(CHANNELS[0] + CHANNELS[1] + 4 * channels, width, width)
         self.pool = AttentionPool(width)
         self.head = mlp(width + CHANNELS[2], 2 * width, config.content_size)
 

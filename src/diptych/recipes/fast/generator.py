@@ -1,11 +1,17 @@
 """G(z, c): a picture from a style and a content."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from diptych.data.frames import Frame
+from diptych.recipes.fast.alpha import with_full_alpha
 from diptych.recipes.fast.config import FastNetworkConfig
-from diptych.recipes.fast.layers import GRID, activation, conv, mlp, split_style
+from diptych.recipes.fast.layers import GRID, activation, conv, mlp, resize, split_style
+
+_ON_GRID = 3  # blocks
 
 
 class Block(nn.Module):
@@ -38,14 +44,18 @@ def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
 
 
 class Generator(nn.Module):
-    """Style and content each lay out an 8×8 map; both steer every block through w."""
+    """Style and content each lay out an 8×8 map; both steer every block through w.
+
+    After three blocks the map is stretched to the picture's proportions. So the weights suit any
+    shape, and only the number of doublings follows the size.
+    """
 
     notch: Tensor
 
-    def __init__(self, config: FastNetworkConfig, size: int) -> None:
+    def __init__(self, config: FastNetworkConfig, frame: Frame) -> None:
         super().__init__()
         width, w_size = config.width, 2 * config.width
-        self.style_channels = config.style_channels
+        self.style_channels, self.frame = config.style_channels, frame
         self.mapping = nn.Sequential(
             mlp(config.content_size + config.style_globals, w_size, w_size), activation()
         )
@@ -54,34 +64,41 @@ class Generator(nn.Module):
         self.content_map = nn.Linear(w_size, GRID * GRID * 16)
         self.content_stem = conv(16, width)
 
-        plan = [(width, False)] * 3 + [(width * 3 // 4, True), (width * 3 // 4, False)]
-        plan += [(width * 3 // 8, True), (width // 4, True), (width // 8, True)][
-            : (size // 32).bit_length() - 1
-        ]
+        doublings = max(round(math.log2(frame.shape.side / GRID)), 1)  # the last one is to_pixels
+        self.stretched = -(-frame.height >> doublings), -(-frame.width >> doublings)
+        plan = [(width, False)] * _ON_GRID
+        plan += [(width * 3 // 4, doublings > 1), (width * 3 // 4, False)]
+        plan += [(width * eighths // 8, True) for eighths in (3, 2, 1)][: max(doublings - 2, 0)]
         self.blocks = nn.ModuleList()
         for outputs, upsample in plan:
             self.blocks.append(Block(width, outputs, w_size, upsample))
             width = outputs
-        self.to_pixels = conv(width, 3 * 4)
+        self.to_pixels = conv(width, frame.channels * 4)
         with torch.no_grad():  # four equal sub-pixel filters start free of a checkerboard
             for parameter in self.to_pixels.parameters():
                 parameter.copy_(parameter[::4].repeat_interleave(4, 0))
-        self.register_buffer("notch", _notch(), persistent=False)
+        self.register_buffer("notch", _notch(frame.channels), persistent=False)
 
     def forward(self, style: Tensor, content: Tensor) -> Tensor:
         layout, overall = split_style(style, self.style_channels)
         w = self.mapping(torch.cat([content, overall], 1))
         drawn = self.content_map(w).unflatten(1, (GRID, GRID, -1)).permute(0, 3, 1, 2)
         x = self.style_stem(layout) + 0.5 * self.content_stem(drawn)
-        for block in self.blocks:
-            x = block(x, w)
-        x = F.conv2d(F.pad(self.to_pixels(x), (1, 1, 1, 1), mode="replicate"), self.notch)
-        return F.pixel_shuffle(x.float().tanh(), 2)
+        for index, block in enumerate(self.blocks):
+            x = block(resize(x, *self.stretched) if index == _ON_GRID else x, w)
+        x = self.to_pixels(x)
+        if not self.frame.pixel_art:  # where single pixels are meant
+            x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), self.notch)
+        pictures = F.pixel_shuffle(x.float().tanh(), 2)
+        if pictures.shape[2:] != (self.frame.height, self.frame.width):
+            pictures = pictures[:, :, : self.frame.height, : self.frame.width]
+        return with_full_alpha(pictures) if self.frame.alpha else pictures
 
 
-def _notch() -> Tensor:
+def _notch(channels: int) -> Tensor:
     """The filter (−1, 4, 10, 4, −1) / 16 both ways, for pictures whose 2×2 pixels are folded into
     channels. It removes a period of two pixels, which the gradients of strided discriminators keep
     painting in, and leaves coarser detail nearly whole."""
     taps = torch.tensor([[-1, 4, 10, 4, -1, 0], [0, -1, 4, 10, 4, -1]]).view(2, 3, 2) / 16
-    return torch.einsum("cd,iyk,jxl->cijdklyx", torch.eye(3), taps, taps).reshape(12, 12, 3, 3)
+    filters = torch.einsum("cd,iyk,jxl->cijdklyx", torch.eye(channels), taps, taps)
+    return filters.reshape(4 * channels, 4 * channels, 3, 3)

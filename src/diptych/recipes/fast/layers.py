@@ -21,13 +21,17 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, outputs))
 
 
-def resize(pictures: Tensor, side: int) -> Tensor:
-    """Pictures at `side` pixels, which differs from theirs by a power of two."""
-    if pictures.shape[-1] > side:
-        return F.avg_pool2d(pictures, pictures.shape[-1] // side)
-    if pictures.shape[-1] < side:
-        return F.interpolate(pictures, size=side, mode="bilinear")
-    return pictures
+def resize(maps: Tensor, height: int, width: int) -> Tensor:
+    """Pictures or maps at that size. They are reduced by averaging, so that no pixel is skipped."""
+    steps = max(round(maps.shape[2] / height), 1), max(round(maps.shape[3] / width), 1)
+    if maps.shape[2:] != (size := (steps[0] * height, steps[1] * width)):
+        maps = F.interpolate(maps, size=size, mode="bilinear")
+    return maps if steps == (1, 1) else F.avg_pool2d(maps, steps)
+
+
+def thumbnail(pictures: Tensor) -> Tensor:
+    """At 16×16, whatever their shape."""
+    return resize(pictures, 2 * GRID, 2 * GRID)
 
 
 def split_style(style: Tensor, channels: int) -> tuple[Tensor, Tensor]:

@@ -3,9 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from diptych.data.frames import Frame
 from diptych.networks.backbone import CHANNELS, Backbone
 from diptych.networks.base import Codes, Networks
 from diptych.networks.tokens import Tokens
+from diptych.recipes.fast.alpha import premultiplied, without_haze
 from diptych.recipes.fast.config import FastConfig
 from diptych.recipes.fast.encoders import (
     ContentEncoder,
@@ -16,6 +18,7 @@ from diptych.recipes.fast.encoders import (
 )
 from diptych.recipes.fast.generator import Generator
 from diptych.recipes.fast.layers import GRID, Standardise, resize
+from diptych.recipes.fast.palette import Palette
 from diptych.recipes.fast.prior import StylePrior
 
 
@@ -24,7 +27,7 @@ class FastNetworks(Networks):
 
     def __init__(self, config: FastConfig, device: torch.device) -> None:
         super().__init__(config, device)
-        sizes = config.networks
+        sizes, self.frame = config.networks, Frame.of(config)
         self.backbone = Backbone(device)
         self.style_size = GRID * GRID * sizes.style_channels + sizes.style_globals
         self.style_noise_size = 1 + self.style_size
@@ -32,18 +35,20 @@ class FastNetworks(Networks):
 
         self.standardise = nn.ModuleList(Standardise(channels, 1, 1) for channels in CHANNELS)
         self.text_head = TextHead(sizes, self.text.width)
-        self.content_encoder = ContentEncoder(sizes)
-        self.style_encoder = StyleEncoder(sizes)
+        self.content_encoder = ContentEncoder(sizes, config.channels)
+        self.style_encoder = StyleEncoder(sizes, config.channels)
         self.style_scale = StyleScale(sizes)
         self.prior = StylePrior(self.style_size)
-        self.generator = Generator(sizes, config.size)
+        self.generator = Generator(sizes, self.frame)
+        self.palette = Palette(config.channels) if self.frame.pixel_art else None
 
     def frozen_parts(self) -> dict[str, dict[str, str]]:
         return {"backbone": self.backbone.identity} | super().frozen_parts()
 
     def frozen_maps(self, pictures: Tensor) -> list[Tensor]:
-        """The backbone's maps, always of a 64 px picture, so that they line up with the style."""
-        return self.backbone(resize(pictures, 64))
+        """The backbone's maps, always of 64×64 pixels, so that they line up with the style."""
+        colours = premultiplied(pictures)[:, :3] if self.frame.alpha else pictures
+        return self.backbone(resize(colours, 64, 64))
 
     def fit_scales(self, maps: list[list[Tensor]], tokens: list[Tokens]) -> None:
         """Standardise the frozen features by some batches of `frozen_maps` and of captions."""
@@ -55,9 +60,8 @@ class FastNetworks(Networks):
     def features(self, pictures: Tensor, maps: list[Tensor] | None = None) -> FeatureMaps:
         """Pictures with their standardised maps. Pass `frozen_maps` if they are at hand."""
         maps = self.frozen_maps(pictures) if maps is None else maps
-        return FeatureMaps(
-            pictures, *(scale(x) for scale, x in zip(self.standardise, maps, strict=True))
-        )
+        scaled = (scale(x) for scale, x in zip(self.standardise, maps, strict=True))
+        return FeatureMaps(premultiplied(pictures), *scaled)
 
     def condition(self, tokens: Tokens) -> Tensor:
         return self.text_head(tokens)
@@ -73,4 +77,6 @@ class FastNetworks(Networks):
         return Codes(self.style_scale(self.style_encoder(features)), self.content_encoder(features))
 
     def decode(self, style: Tensor, content: Tensor) -> Tensor:
-        return self.generator(style, content)
+        pictures = self.generator(style, content)
+        pictures = without_haze(pictures) if self.frame.alpha else pictures
+        return self.palette(pictures) if self.palette else pictures

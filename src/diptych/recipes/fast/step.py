@@ -15,9 +15,10 @@ from diptych.recipes.fast import losses
 from diptych.recipes.fast.config import FastConfig
 from diptych.recipes.fast.discriminators import DetailDiscriminator, Discriminators, LeakReader
 from diptych.recipes.fast.encoders import FeatureMaps
-from diptych.recipes.fast.layers import GRID, resize
+from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 from diptych.recipes.fast.networks import FastNetworks
+from diptych.recipes.fast.palette import palette_of
 from diptych.recipes.fast.prior import KEPT
 from diptych.runtime.devices import skip_graph_check
 from diptych.runtime.progress import track
@@ -42,7 +43,7 @@ class FastRecipe(Recipe[FastNetworks]):
         super().__init__()
         self.config, self.networks = config, networks
         # Checkpoints hold the discriminators under these names.
-        self.critics = Discriminators(config.networks, config.size, networks.style_size)
+        self.critics = Discriminators(config.networks, networks.frame, networks.style_size)
         self.detail_critic = DetailDiscriminator(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
         self.register_buffer("recent_styles", torch.zeros(KEPT, networks.style_size))
@@ -106,12 +107,13 @@ class FastRecipe(Recipe[FastNetworks]):
 
         codes, captions = _mix(networks, inferred, text_content.detach())
         noisy = self._with_noise(codes)
-        fake = networks.features(networks.decode(*noisy))
+        drawn = networks.generator(*noisy)
+        fake = networks.features(drawn)
         real_codes, fake_codes = torch.cat(self._with_noise(inferred), 1), torch.cat(noisy, 1)
         on_real, on_fake = self.critics(real, real_codes), self.critics(fake, fake_codes.detach())
         real_detail, fake_detail = (
-            self.detail_critic(networks.features(_close_ups(features.pictures)))
-            for features in (real, fake)
+            self.detail_critic(networks.features(_close_ups(pictures)))
+            for pictures in (batch.pictures, drawn)
         )
         real_scores, fake_scores = on_real.given(text_content.detach()), on_fake.given(captions)
         guess = self.leak_reader(style)
@@ -145,6 +147,8 @@ class FastRecipe(Recipe[FastNetworks]):
         codes, _ = _mix(ema, Codes(style, ema.content_encoder(real)), text_content)
         ema.generator.train()(*self._with_noise(codes))
         ema.generator.eval()
+        if ema.palette:
+            ema.palette.colours.copy_(palette_of(batches.data.pictures))
 
     def _text_content(self, tokens: Tokens, strength: float) -> Tensor:
         return self.networks.text_head(tokens, _MOST_DROPOUT * strength)
@@ -159,7 +163,7 @@ class FastRecipe(Recipe[FastNetworks]):
         style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
         content_back = _held_fixed(networks.content_encoder, fake)
         captions = torch.cat([wanted.content, self.recent_contents])
-        thumbnails = (resize(side.pictures[swaps], 2 * GRID) for side in (fake, real))
+        thumbnails = (thumbnail(side.pictures[swaps]) for side in (fake, real))
         # The more exact the pixels must be, the more of the subject's shape the style takes up.
         gain = losses.precision_gain(pixels)
         return {
@@ -204,11 +208,13 @@ def _mix(networks: FastNetworks, inferred: Codes, text_content: Tensor) -> tuple
 
 
 def _close_ups(pictures: Tensor) -> Tensor:
-    """A random square of half the side, or 64 px, out of each picture in the second half."""
-    size, count = pictures.shape[-1], len(pictures) // 2
-    side = min(size // 2, 64)
-    corners = torch.randint(size - side + 1, (2, count, 1), device=pictures.device)
-    rows, columns = corners + torch.arange(side, device=pictures.device)
+    """A random square of half the shorter side, or 64 px, from each picture in the second half."""
+    count, side = len(pictures) // 2, min(min(pictures.shape[2:]) // 2, 64)
+    rows, columns = (
+        torch.randint(length - side + 1, (count, 1), device=pictures.device)
+        + torch.arange(side, device=pictures.device)
+        for length in pictures.shape[2:]
+    )
     which = torch.arange(-count, 0, device=pictures.device)[:, None, None]
     squares = pictures.permute(0, 2, 3, 1)[which, rows[:, :, None], columns[:, None]]
     return squares.permute(0, 3, 1, 2)

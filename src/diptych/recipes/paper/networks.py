@@ -36,7 +36,7 @@ class HdganNetworks(Networks):
         if isinstance(self.distribution, Gaussian):
             self.conditioning.append(leaky())
         inputs = self.content_size + self.style_size * (self.z != "removed")
-        self.generator = Generator(sizes.width, config.size, inputs)
+        self.generator = Generator(sizes.width, config.shape.width, inputs)
         initialise(self.generator)
         if self.z == "fixed":
             self.register_buffer("fixed_style", torch.randn(self.style_size))
@@ -100,7 +100,7 @@ def _encoder(config: FamilyConfig, outputs: int) -> nn.Module:
     """Pictures to a feature (1024 numbers at full width), and that linearly to `outputs`."""
     width = config.networks.width
     encoder = nn.Sequential(
-        Trunk(width, config.size),
+        Trunk(width, config.shape.width),
         nn.Flatten(),
         nn.Linear(16 * width, 2 * width),
         leaky(),

@@ -56,7 +56,9 @@ class HdganRecipe(_Halving):
         self, config: HdganConfig | PaperConfig, networks: HdganNetworks, device: torch.device
     ) -> None:
         super().__init__(config, networks)
-        discriminator = TextDiscriminator(config.networks.width, config.size, networks.text.width)
+        discriminator = TextDiscriminator(
+            config.networks.width, config.shape.width, networks.text.width
+        )
         self.critics = nn.ModuleDict()
         self._add_discriminator("text_critic", discriminator, device)
         self._optimise("networks", *(n for n in networks.children() if n is not networks.text))
@@ -108,7 +110,7 @@ class PaperRecipe(HdganRecipe):
 
     def __init__(self, config: PaperConfig, networks: DualNetworks, device: torch.device) -> None:
         super().__init__(config, networks, device)
-        width, size = config.networks.width, config.size
+        width, size = config.networks.width, config.shape.width
         spectral = config.loss.critic_norm == "spectral"
         joint = JointDiscriminator(
             width, size, networks.style_size, networks.content_size, spectral
