@@ -34,11 +34,15 @@ noise = np.random.default_rng([1, 0]).standard_normal((1, sizes["content_size"])
 content = run("text_encoder", "content", ids=ids, mask=mask, noise=noise)
 
 photo = ImageOps.exif_transpose(Image.open(style_file)).convert("RGBA")
-photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo).convert("RGB")
-side = min(photo.size)
-left, top = (photo.width - side) // 2, (photo.height - side) // 2
-square = photo.crop((left, top, left + side, top + side)).resize((sizes["size"],) * 2)
-pixels = np.asarray(square, np.float32).transpose(2, 0, 1)[None] / 127.5 - 1
+if sizes["channels"] == 3:
+    photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo).convert("RGB")
+width, height = sizes["width"], sizes["height"]
+if sizes["crop"]:
+    across = min(photo.width, photo.height * width // height)
+    down = min(photo.height, photo.width * height // width)
+    left, top = (photo.width - across) // 2, (photo.height - down) // 2
+    photo = photo.crop((left, top, left + across, top + down))
+pixels = np.asarray(photo.resize((width, height)), np.float32).transpose(2, 0, 1)[None] / 127.5 - 1
 style = run("picture_encoder", "style", picture=pixels)
 
 picture = run("generator", "picture", style=style, content=content)[0].transpose(1, 2, 0)

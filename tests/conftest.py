@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import SMALL_SAVES, Thumbnail, train_tiny, write_folder
+from support import SMALL_SAVES, Thumbnail, sprite, train_tiny, write_folder, write_pictures
 
 import diptych
 from diptych.cli import main
@@ -54,6 +54,18 @@ def run(cache, folder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(run):
     return diptych.load(run, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def sprites(tmp_path_factory):
+    """12 transparent sprites of 20×28. Do not change them."""
+    pictures = (sprite(20, 28, seed) for seed in range(12))
+    return write_pictures(tmp_path_factory.mktemp("data") / "sprites", pictures)
+
+
+@pytest.fixture(scope="session")
+def sprite_model(cache, sprites, tmp_path_factory):
+    return train_tiny(sprites, tmp_path_factory.mktemp("runs") / "sprites", steps=3)
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,7 @@ from diptych.training.trainer import Trainer
 
 def _batches(folder, settings, device=NAME):
     config = make_config(settings)
-    data = prepare(open_dataset(folder), config.size)
+    data = prepare(open_dataset(folder), config.shape.width)
     return Batches(data, data.rows("train"), config, torch.device(device))
 
 

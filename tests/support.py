@@ -57,6 +57,25 @@ def write_folder(folder, count, start=0, side=64, caption=None):
     return folder
 
 
+def sprite(width, height, seed=0):
+    """Pixel art: an oval of speckles in four colours, on a clear ground."""
+    palette = np.uint8(
+        [(200, 30, 40, 255), (250, 250, 245, 255), (30, 30, 60, 255), (40, 160, 90, 255)]
+    )
+    pixels = palette[np.random.default_rng(seed).integers(4, size=(height, width))]
+    y, x = np.indices((height, width)) + 0.5
+    return Image.fromarray(pixels * (np.hypot(x / width - 0.5, y / height - 0.5) < 0.45)[..., None])
+
+
+def write_pictures(folder, pictures):
+    """As PNGs, with sidecar captions."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, picture in enumerate(pictures):
+        picture.save(folder / f"{number:04d}.png", compress_level=1)
+        (folder / f"{number:04d}.txt").write_text(("a red one", "a green one")[number % 2])
+    return folder
+
+
 def train_tiny(data, out, settings=None, **options):
     return diptych.train(data, out, settings=TINY | (settings or {}), device="cpu", **options)
 

@@ -118,3 +118,13 @@ def test_foreign_files_are_not_replaced(cli, tmp_path):
     assert "is not Diptych's" in error
     assert "--force" in error
     assert (tmp_path / "tokenizer.json").read_text() == "mine"
+
+
+def test_a_model_of_sprites_exports_its_shape_alpha_and_palette(sprite_model, sprites, tmp_path):
+    runtime()
+    diptych.export_onnx(sprite_model, tmp_path)
+    arguments = [EXAMPLE, tmp_path, "a red one", sprites / "0001.png", tmp_path / "out.png"]
+    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *arguments], check=True)
+    (expected,) = sprite_model.generate("a red one", style=sprites / "0001.png")
+    same = np.array(Image.open(tmp_path / "out.png")) == np.array(expected)
+    assert same.all(2).mean() > 0.99  # a pixel may lie midway between two colours

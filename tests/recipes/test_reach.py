@@ -58,7 +58,7 @@ REACH = {
 
 def started(folder, settings):
     config = make_config(settings | {"train.precision": "float32"})
-    data = prepare(open_dataset(folder), config.size)
+    data = prepare(open_dataset(folder), config.shape.width)
     trainer = Trainer(Batches(data, data.rows("train"), config, torch.device("cpu")))
     trainer.start()
     return trainer

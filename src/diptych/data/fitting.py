@@ -1,5 +1,6 @@
 """Ways to bring an RGB or RGBA picture to another shape."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,9 @@ _LINES, _ALIKE, _THINNEST = 32, 24, 3
 
 _MOST_SQUEEZE, _MOST_STRETCH = 4, 6
 """Of a margin."""
+
+_LEAST_EDGES = 14
+"""Fewer may lie on a grid by chance."""
 
 
 def centre_crop(image: Image.Image, shape: Shape) -> Image.Image:
@@ -65,23 +69,30 @@ def fit_sprite(image: Image.Image, shape: Shape, zoom: int) -> Image.Image:
     if image.size == shape:
         return image
     if (over := max(image.width / room.width, image.height / room.height)) > 1:
-        block = block_size(np.asarray(image))
-        if block < over:
+        pixels = np.asarray(image)
+        step = max(block_size(pixels), math.ceil(over))
+        if _grid(pixels)[0] % step:
             return fit_whole(image, shape)
-        step = next(n for n in range(2, block + 1) if n >= over and block % n == 0)
-        image = Image.fromarray(np.asarray(image)[::step, ::step])
+        image = Image.fromarray(pixels[::step, ::step])
     image = image.resize((image.width * zoom, image.height * zoom), Image.Resampling.NEAREST)
-    ground = (0,) * 4 if _is_cut_out(image) else _plain_ground(np.asarray(image))
+    ground = (0,) * 4 if image.mode == "RGBA" else _plain_ground(np.asarray(image))
     if ground is None:  # a tile, which a border would spoil
         return image.resize(shape, Image.Resampling.NEAREST)
     return _centred(image, shape, ground)
 
 
 def block_size(pixels: np.ndarray) -> int:
-    """How many times a picture has been enlarged by whole pixels."""
+    """How many times a picture has been enlarged by whole pixels, if it has the detail to tell."""
+    spacing, edges = _grid(pixels)
+    return spacing if edges >= _LEAST_EDGES else 1
+
+
+def _grid(pixels: np.ndarray) -> tuple[int, int]:
+    """The spacing of the widest grid that all changes of colour lie on, and their number."""
     rows = np.flatnonzero((pixels[1:] != pixels[:-1]).any((1, 2)))
     columns = np.flatnonzero((pixels[:, 1:] != pixels[:, :-1]).any((0, 2)))
-    return int(np.gcd.reduce([*pixels.shape[:2], *(rows + 1), *(columns + 1)]))
+    edges = np.concatenate([rows, columns]) + 1
+    return math.gcd(*pixels.shape[:2], *edges.tolist()), len(edges)
 
 
 def _is_cut_out(image: Image.Image) -> bool:

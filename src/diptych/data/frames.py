@@ -106,7 +106,8 @@ class Frame:
         if self.crop:
             return images.resize(fitting.centre_crop(image, self.shape), shape)
         if self.pixel_art:
-            return fitting.fit_sprite(image, shape, self.zoom)
+            sprite = image.convert("RGBA") if self.alpha else image
+            return fitting.fit_sprite(sprite, shape, self.zoom)
         return fitting.fit_whole(image, shape)
 
     def _pixels(self, image: Image.Image) -> np.ndarray:

@@ -39,7 +39,7 @@ class _Unfitted(Frame):
 
     def fit(self, image: Image.Image) -> np.ndarray:
         if max(image.size) > _LARGEST_EXAMINED:
-            image.thumbnail((_LARGEST_EXAMINED // 4,) * 2)
+            image = image.reduce(max(image.size) // LARGEST)
         return self._pixels(image)
 
 
@@ -87,7 +87,8 @@ def _traits_of(pixels: np.ndarray) -> _Traits:
     transparent = bool((alpha < 250).mean() >= 0.01)  # which rounded corners are not
     hard = np.count_nonzero(np.bincount(alpha.ravel())) <= 4  # a shadow may be half clear
     few = image.getcolors(_MOST_COLOURS if transparent else _FEW_COLOURS) is not None
-    return _Traits(Shape(*image.size), transparent, block_size(pixels) if hard and few else 0)
+    block = block_size(pixels) if hard and few else 0
+    return _Traits(Shape(*image.size), transparent, block)
 
 
 def _canvas(dataset: Dataset, sample: list[_Traits], certain: bool) -> Shape | None:

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from diptych.io.image_tensors import to_tensor
+from diptych.io.images import on_white
 from diptych.runtime.devices import skip_graph_check
 from diptych.runtime.progress import track
 
@@ -73,6 +74,7 @@ def train_judge(pixels: np.ndarray, truth: np.ndarray) -> Judge:
 
 def _shrunk(pixels: np.ndarray) -> Tensor:
     parts = (
-        to_tensor(pixels[at : at + 256], torch.device("cpu")) for at in range(0, len(pixels), 256)
+        to_tensor(on_white(pixels)[at : at + 256], torch.device("cpu"))
+        for at in range(0, len(pixels), 256)
     )
     return torch.cat([F.interpolate(x, _SIDE, mode="bilinear", antialias=True) for x in parts])

@@ -13,7 +13,7 @@ from diptych.recipes.fast.losses import alignment
 
 def batches_of(data, settings):
     config = make_config(settings)
-    data = prepare(open_dataset(data), config.size)
+    data = prepare(open_dataset(data), config.shape.width)
     return Batches(data, data.rows("train"), config, torch.device("cpu"))
 
 
@@ -24,9 +24,8 @@ def test_the_strength_falls_from_a_hundred_to_two_thousand():
 
 def test_a_warp_stays_within_the_picture_and_never_mirrors():
     ramp = np.broadcast_to(np.linspace(0, 255, 76).round()[:, None], (200, 76, 76, 3))
-    views = warped(ramp.astype(np.uint8), Shape(64, 64), np.random.default_rng(0))[..., 0].astype(
-        int
-    )
+    views = warped(ramp.astype(np.uint8), Shape(64, 64), np.random.default_rng(0))
+    views = views[..., 0].astype(int)
     assert (np.diff(views, axis=2) > 0).all()  # past an edge, the ramp would turn back
     assert np.abs(views[:, 0, 32] - views[:, -1, 32]).max() > 25
 

@@ -2,6 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from diptych.data import Frame
 from diptych.networks.tokens import Tokens
 from diptych.recipes.fast.config import FastNetworkConfig
 from diptych.recipes.fast.encoders import StyleScale, TextHead
@@ -24,7 +25,7 @@ def test_the_fused_upsampling_is_the_plain_one():
 
 
 def test_the_generator_cannot_draw_a_checkerboard():
-    generator = Generator(SMALL, 64)
+    generator = Generator(SMALL, Frame(64, 64))
     with torch.no_grad():
         generator.to_pixels.weight.zero_()
         generator.to_pixels.bias.copy_(torch.tensor([1.0, -1, -1, 1]).repeat(3))

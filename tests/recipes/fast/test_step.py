@@ -14,7 +14,7 @@ CPU = torch.device("cpu")
 
 def make_batches(folder, **settings):
     config = make_config(TINY | settings)
-    data = prepare(open_dataset(folder), config.size)
+    data = prepare(open_dataset(folder), config.shape.width)
     return Batches(data, data.rows("train"), config, CPU)
 
 
