@@ -1,0 +1,105 @@
+"""The colours of a picture's subject, in words."""
+
+import math
+
+import numpy as np
+
+from diptych.data.captions.subject import likeness, subject_weights, typical
+
+RULE = 1
+"""Raise it whenever the same pixels would get other words."""
+
+_GRID = 26
+"""At how many pixels a picture is looked at, along each side."""
+
+_REACH = 0.085
+"""Colours within this distance in Oklab are shades of one."""
+
+_SHADE = np.array([0.36, 1, 1], np.float32)
+
+_SECOND_SHARE = 0.55
+"""A second colour is named if it covers this much of what the first does."""
+
+_LEVELS = np.arange(256, dtype=np.float32) / 255
+_LINEAR = np.where(_LEVELS < 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
+_TO_CONES = np.array(
+    [[0.4122, 0.5363, 0.0515], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]], np.float32
+)
+_TO_OKLAB = np.array(
+    [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]], np.float32
+)
+
+
+def subject_colours(pictures: np.ndarray) -> list[str]:
+    """Such as "red" or "black and white" for each of uint8 (N, H, W, 3 or 4), or "" if blank."""
+    pixels, weights = _pixels_and_weights(pictures)
+    first, rest = _commonest(pixels, weights)
+    second, left = _commonest(pixels, rest)
+    most, fewer = (weights - rest).sum(1), (rest - left).sum(1)
+    names = []
+    for one, other, mixed, seen in zip(
+        first.tolist(), second.tolist(), fewer > _SECOND_SHARE * most, most > 0, strict=True
+    ):
+        shade, name = _name(*one)
+        if mixed and (further := _name(*other)[1]) != name:
+            names.append(f"{name} and {further}")
+        else:
+            names.append(f"{shade} {name}".strip() if seen else "")
+    return names
+
+
+def _pixels_and_weights(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A grid of each picture's pixels as Oklab (N, P, 3), and how surely each is the subject's."""
+    edge = 0.01 if pictures.shape[3] == 4 else 0.04  # past a photo's frame, but in clear corners
+    y, x = ((np.linspace(edge, 1 - edge, _GRID) * side).astype(int) for side in pictures.shape[1:3])
+    small = pictures.take(y, 1).take(x, 2)
+    colours = np.cbrt(_LINEAR[small[..., :3].reshape(-1, 3)] @ _TO_CONES.T) @ _TO_OKLAB.T
+    alpha = _LEVELS[small[..., 3]] if small.shape[3] == 4 else np.ones(small.shape[:3], np.float32)
+    weights = subject_weights(colours.reshape(*alpha.shape, 3), alpha)
+    return colours.reshape(len(small), -1, 3), weights.reshape(len(small), -1)
+
+
+def _commonest(pixels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The commonest colour (N, 3) among `pixels` (N, P, 3), and `weights` without its pixels."""
+    pixels = pixels * _SHADE
+    tried = typical(pixels, weights)
+    best = likeness(tried, tried, _REACH).sum(2, keepdims=True).argmax(1, keepdims=True)
+    colour = np.take_along_axis(tried, best, 1)
+    for _ in range(2):
+        near = likeness(colour, pixels, _REACH) * weights[:, None]
+        colour = near @ pixels / (near.sum(2, keepdims=True) + 1e-12)
+    return colour[:, 0] / _SHADE, weights * (likeness(colour, pixels, _REACH)[:, 0] == 0)
+
+
+def _name(light: float, a: float, b: float) -> tuple[str, str]:
+    """The shade, if it is worth saying, and the everyday name of an Oklab colour.
+
+    The bounds suit photos, in which black cloth comes out dark grey, and white a pale grey.
+    """
+    chroma, hue = math.hypot(a, b), math.degrees(math.atan2(b, a)) % 360
+    denim = 200 < hue < 285 and 0.3 < light < 0.62
+    blush = (hue > 330 or hue < 32) and light > 0.62
+    if light < 0.17 or chroma < (0.017 if denim or blush else 0.024 if light < 0.66 else 0.03):
+        if light < 0.37:
+            return "", "black"
+        return ("", "white") if light > 0.74 else (_shade(light, 0.47, 0.66), "grey")
+    if (96 if light < 0.63 else 115 if light < 0.85 else 125) < hue <= 195:
+        return _shade(light, 0.45, 0.8), "green"
+    if 195 < hue <= (284 if chroma > 0.06 else 290 if light > 0.38 else 298):
+        return _shade(light, 0.39, 0.68), "blue"
+    if 284 < hue <= 345:
+        pink = light > (0.6 if hue > 330 else 0.75 if hue > 318 else 1)
+        return ("", "pink") if pink else (_shade(light, 0.35, 0.72), "purple")
+    if hue > 345 or hue < (37 if chroma > 0.09 else 32):
+        dull = hue > 345 or hue < 8 or chroma < 0.1
+        pink = light > (0.52 if dull else 0.63 if hue < 20 else 0.7)
+        return ("", "pink") if pink else (_shade(light, 0.42, 1), "red")
+    if chroma < (0.09 if hue < 90 else 0.06):
+        return "", "brown" if light < (0.6 if chroma < 0.06 else 0.72) else "beige"
+    if light < (0.55 if chroma > 0.115 else 0.64):
+        return "", "brown"
+    return "", "orange" if hue < 73 else "yellow"
+
+
+def _shade(light: float, dark_below: float, light_above: float) -> str:
+    return "dark" if light < dark_below else "light" if light > light_above else ""
