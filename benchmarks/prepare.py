@@ -1,10 +1,11 @@
 """Time and peak memory of listing and preparing data, cold and then warm.
 
-    python benchmarks/prepare.py [--layout sidecar|tar|parquet] [--pictures 8000 80000]
+    python benchmarks/prepare.py [--layout sidecar|tar|parquet|named] [--pictures 8000 80000]
     python benchmarks/prepare.py --data FOLDER
 
 Without --data it writes sets of 256 × 192 JPEGs to a temporary folder. Each measurement runs in a
-fresh process, with a cache of its own. Linux and macOS only.
+fresh process, with a cache of its own. The `named` layout has no captions, so they are made up.
+Linux and macOS only.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from diptych.data import garden
 
 DISTINCT = 100
 PER_SHARD = 10_000
+CLASSES = ("aster", "daisy", "poppy", "tulip")
 PREPARE = """
 import sys, time
 from diptych.data import open_dataset, prepare
@@ -51,7 +53,12 @@ def write_set(folder: Path, layout: str, count: int) -> None:
     for number, shard in enumerate(iter(lambda: list(islice(remaining, PER_SHARD)), [])):
         files = {f"{key}.jpg": jpeg for key, jpeg, _ in shard}
         files |= {f"{key}.txt": caption.encode() for key, _, caption in shard}
-        if layout == "sidecar":
+        if layout == "named":
+            for key, jpeg, _ in shard:
+                path = folder / CLASSES[int(key) % len(CLASSES)] / f"wild_flower-{key}.jpg"
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(jpeg)
+        elif layout == "sidecar":
             for name, content in files.items():
                 (folder / name).write_bytes(content)
         elif layout == "tar":
@@ -71,7 +78,9 @@ def write_set(folder: Path, layout: str, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", help="a data set to measure in place of written ones")
-    parser.add_argument("--layout", choices=["sidecar", "tar", "parquet"], default="sidecar")
+    parser.add_argument(
+        "--layout", choices=["sidecar", "tar", "parquet", "named"], default="sidecar"
+    )
     parser.add_argument("--pictures", type=int, nargs="+", default=[8_000, 80_000])
     arguments = parser.parse_args()
     for wanted in [None] if arguments.data else arguments.pictures:

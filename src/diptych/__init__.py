@@ -10,7 +10,7 @@ from diptych.runtime.lazy import lazy_names
 from diptych.version import __version__
 
 if TYPE_CHECKING:
-    from diptych.data import inspect as inspect
+    from diptych.data import caption as caption, inspect as inspect
     from diptych.experiments.diagnosis import diagnose as diagnose
     from diptych.experiments.study.launch import reproduce as reproduce
     from diptych.export.onnx import export_onnx as export_onnx
@@ -25,6 +25,7 @@ _HOMES = {
     "Codes": "diptych.networks.base",
     "Model": "diptych.inference.model",
     "RecipeSpec": "diptych.recipes.spec",
+    "caption": "diptych.data",
     "diagnose": "diptych.experiments.diagnosis",
     "evaluate": "diptych.metrics.evaluation",
     "export_onnx": "diptych.export.onnx",

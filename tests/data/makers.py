@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
-from diptych.data import open_dataset, prepare
+from diptych.data import DataOptions, open_dataset, prepare
+
+GIVEN = DataOptions(captions="given")
 
 
 def picture(seed, width=40, height=30):
@@ -38,6 +40,14 @@ def sidecar_set(folder, count):
     for i in range(count):
         files |= {f"{i:03d}.png": i, f"{i:03d}.txt": f"picture {i}"}
     return write(folder, files)
+
+
+def swatches(folder, colours):
+    """Write pictures of one colour each."""
+    for name, colour in colours.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (40, 30), colour).save(folder / name)
+    return folder
 
 
 def tar(files):

@@ -7,16 +7,8 @@ import diptych.data
 
 PACKAGE = Path(diptych.data.__file__).parent
 ORDER = (
-    *(
-        "__init__",
-        "inspection",
-        "opening",
-        "framing",
-        "loading",
-        "garden",
-        "published",
-        "downloads",
-    ),
+    *("__init__", "inspection", "captioning", "opening", "framing", "loading", "captions"),
+    *("garden", "published", "downloads"),
     *("readers", "formats", "splits", "tree", "dataset", "sources", "frames", "fitting", "credits"),
 )
 

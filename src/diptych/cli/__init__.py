@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from diptych.cli import data, drawing, scores, serving, training
+from diptych.cli import captions, data, drawing, scores, serving, training
 from diptych.runtime.errors import DiptychError, UsageError, is_out_of_memory
 from diptych.runtime.progress import say
 from diptych.runtime.torchrun import is_main_process
@@ -24,6 +24,7 @@ from diptych.version import __version__
         drawing.interpolate,
         drawing.blend,
         data.inspect,
+        captions.caption,
         data.data,
         scores.evaluate,
         scores.diagnose,

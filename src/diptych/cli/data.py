@@ -34,6 +34,7 @@ def inspect(
     if sheet and sheet.suffix.lower() != ".png":
         raise UsageError(f"--sheet is {sheet}. Give a name that ends in .png.")
     config = config_of(settings, "data.", "pictures.")
+    from diptych.data.captions.summary import remarks
     from diptych.inference.outputs import Output, save_sheet
     from diptych.inference.sheets import data_sheet
 
@@ -51,6 +52,7 @@ def inspect(
         f"Pictures:  {found['pictures']:,} ({splits})",
         f"Frame:     {inspection.prepared.frame}",
         f"Captions:  {found['captions']:,}",
+        *(f"  {line}" for line in remarks(inspection.prepared.examples)),
         f"Skipped:   {len(skipped):,}",
         *(f"  {entry.path}: {entry.reason}" for entry in skipped if not entry.expected),
         *(f"  {count:,} × {reason}" for reason, count in absent.items()),

@@ -1,7 +1,7 @@
 """Data sets: recognising a layout, listing it, and decoding it once into a cache.
 
 Imports go one way: `opening` uses `published`, which uses `downloads` and `readers`, which uses
-`formats`. `loading` uses none of them. The names below are imported on first use.
+`formats`. `loading` uses only `captions`. The names below are imported on first use.
 """
 
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from diptych.config import DataOptions
 from diptych.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from diptych.data.captioning import Captions as Captions, caption as caption
     from diptych.data.dataset import Dataset as Dataset, Example as Example, Skipped as Skipped
     from diptych.data.downloads.catalogue import download as download
     from diptych.data.frames import Frame as Frame
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
 
 
 _HOMES = {
+    "Captions": "diptych.data.captioning",
     "Dataset": "diptych.data.dataset",
     "Example": "diptych.data.dataset",
     "Frame": "diptych.data.frames",
     "Inspection": "diptych.data.inspection",
     "Prepared": "diptych.data.loading.prepared",
     "Skipped": "diptych.data.dataset",
+    "caption": "diptych.data.captioning",
     "choose_frame": "diptych.data.framing",
     "download": "diptych.data.downloads.catalogue",
     "inspect": "diptych.data.inspection",

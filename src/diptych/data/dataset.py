@@ -28,7 +28,8 @@ class Example:
     source: Source = field(repr=False, compare=False)
 
     captions: tuple[str, ...] = ()
-    """Empty only where captions were not asked for, or `embeddings` stand in for them."""
+    """Empty where captions were not asked for, where `embeddings` stand in for them, or where
+    `prepare` has yet to make one up from the colours alone."""
 
     split: Split = "train"
 
@@ -40,6 +41,9 @@ class Example:
 
     embeddings: np.ndarray | None = field(default=None, repr=False, compare=False)
     """Precomputed caption embeddings, float32 (captions, 1024), where the data brings them."""
+
+    made_from: str | None = None
+    """If its caption is made up, the words that its names gave, which may be none."""
 
 
 @dataclass(frozen=True, slots=True)

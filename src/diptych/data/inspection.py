@@ -7,6 +7,7 @@ from typing import Any
 from diptych.config import DataOptions, PictureConfig
 from diptych.config.fields import AUTO
 from diptych.config.sizes import allowed_shape
+from diptych.data.captions.summary import made_up
 from diptych.data.framing import choose_frame
 from diptych.data.loading.prepared import Prepared, prepare
 from diptych.data.opening import open_dataset
@@ -21,7 +22,7 @@ class Inspection:
     prepared: Prepared
 
     def to_json(self) -> dict[str, Any]:
-        """Totals over all splits, every skipped picture, and the first examples."""
+        """Totals, some made-up captions, every skipped picture, and the first examples."""
         prepared, examples = self.prepared, self.prepared.examples
         return {
             "name": prepared.dataset.name,
@@ -29,6 +30,7 @@ class Inspection:
             "frame": asdict(prepared.frame),
             "pictures": len(examples),
             "captions": sum(len(example.captions) for example in examples),
+            "made_up": made_up(examples),
             "embeddings": sum(len(e.embeddings) for e in examples if e.embeddings is not None),
             "classes": len({example.label for example in examples} - {None}),
             "splits": {"train": len(prepared.rows("train")), "test": len(prepared.rows("test"))},

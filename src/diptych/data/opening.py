@@ -10,27 +10,22 @@ from pathlib import Path
 
 from diptych.config import DataOptions
 from diptych.data import credits, garden
+from diptych.data.captions.making import completed
+from diptych.data.captions.results import as_result
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
-from diptych.data.formats.text import tidy
 from diptych.data.published import coco, cub, mnist, oxford, reed, stackgan
 from diptych.data.readers import folders, sidecar, tables, webdataset
-from diptych.data.readers.reader import Entry, Reader, Uncaptioned
-from diptych.data.sources import FileSource
+from diptych.data.readers.reader import EMPTY_CAPTION, Entry, Reader, Uncaptioned
 from diptych.data.splits import split_in, with_held_out
 from diptych.data.tree import Tree, portable
-from diptych.io import images
 from diptych.runtime.errors import DataError
 from diptych.runtime.limits import TEXT_CHARACTERS
 from diptych.runtime.progress import say, track
 
+PUBLISHED = (mnist.READER, stackgan.READER, reed.READER, cub.READER, oxford.READER, coco.READER)
 READERS = (
     tables.IMAGEFOLDER,
-    mnist.READER,
-    stackgan.READER,
-    reed.READER,
-    cub.READER,
-    oxford.READER,
-    coco.READER,
+    *PUBLISHED,
     webdataset.READER,
     sidecar.IMG2DATASET,
     sidecar.READER,
@@ -51,12 +46,17 @@ _SHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def open_dataset(
-    data: str | Path | Dataset, options: DataOptions | None = None, *, need_captions: bool = True
+    data: str | Path | Dataset,
+    options: DataOptions | None = None,
+    *,
+    need_captions: bool = True,
+    rewriting: Path | None = None,
 ) -> Dataset:
     """List a folder, a metadata file or a built-in set, whatever its layout, unless it is listed.
 
-    Without `need_captions`, pictures that have none are kept, and a PNG that carries the prompt
-    it was drawn from has that as its caption, unless a file gives it another.
+    Without `need_captions`, no picture is left out for want of one, and a result has its prompt
+    whatever `options` say. `rewriting` names a table that is about to be written: it is passed
+    over, and every missing caption is made up.
     """
     if isinstance(data, Dataset):
         return data
@@ -67,22 +67,27 @@ def open_dataset(
         return garden.dataset()
     path = mnist.local_copy() if data == "mnist-cb" else Path(data).expanduser()
     tree = _tree_of(data, path, options)
+    if rewriting:
+        tree.forget(rewriting)
     reader = next((reader for reader in _candidates(tree) if reader.recognises(tree)), None)
     if reader is None:
         raise _no_pictures(path, tree)
     if need_captions and not tree.chosen:
         _announce_choice(tree, reader)
     listed = track(reader.read(tree), "Listing")
+    if making := options.captions == "auto" and reader not in PUBLISHED:
+        listed = iter(completed(listed, tree, reader is folders.CLASSES, bool(rewriting)))
     entries = [_checked(entry) if isinstance(entry, Example) else entry for entry in listed]
     examples, skipped = _partition(entries, need_captions)
     all_captioned = need_captions or not any(isinstance(entry, Uncaptioned) for entry in entries)
-    if not need_captions:
-        examples = [
-            _with_prompt(e) if reader is folders.CLASSES or not e.captions else e for e in examples
-        ]
+    if not need_captions and not making:
+        by_class = reader is folders.CLASSES
+        results = (as_result(e, tree) if by_class or not e.captions else e for e in examples)
+        examples, sheets = _partition(results, need_captions)
+        skipped += sheets
     skipped += [Skipped(name, f"cannot be listed ({why})") for name, why in tree.unreadable.items()]
     require_mostly_usable(str(data), len(examples), skipped)
-    if need_captions and reader is folders.CLASSES:
+    if need_captions and reader is folders.CLASSES and not making:
         folders.announce_classes(examples)
     credit = credits.by_picture_name(examples[0].name) if reader.credit is None else reader.credit
     return Dataset(
@@ -104,7 +109,7 @@ def _candidates(tree: Tree) -> tuple[Reader, ...]:
         return (webdataset.READER,)
     if chosen.endswith(".parquet"):
         return (tables.IMAGEFOLDER, tables.PARQUET, tables.ANY_TABLE)
-    return READERS
+    return (tables.WRITTEN, *READERS) if tree.options.captions == "auto" else READERS
 
 
 def _announce_choice(tree: Tree, reader: Reader) -> None:
@@ -116,7 +121,9 @@ def _announce_choice(tree: Tree, reader: Reader) -> None:
                     f"Using the caption files beside the pictures, not {table}. "
                     "To use that table, give it in place of the folder."
                 )
-    elif reader in (tables.IMAGEFOLDER, tables.ANY_TABLE) and sidecar.SPARSE.recognises(tree):
+    elif reader is tables.WRITTEN and tables.named_metadata(tree):
+        say(f"Using the captions in {tables.CAPTIONS_FILE}, not those in the metadata file.")
+    elif reader.format in ("imagefolder", "table") and sidecar.SPARSE.recognises(tree):
         say("Using the captions in the table, not the text files beside the pictures.")
 
 
@@ -169,7 +176,7 @@ def _no_pictures(path: Path, tree: Tree) -> DataError:
     step = (
         f"Unpack {packed[0]} first"
         if packed
-        else "Give a folder of JPEG, PNG, WebP, TIFF or HEIC files with their captions"
+        else "Give a folder of JPEG, PNG, WebP, TIFF or HEIC files"
     )
     return DataError(f"There are no pictures in {path}. {step}.")
 
@@ -194,16 +201,9 @@ def _partition(
 
 def _checked(example: Example) -> Example | Uncaptioned:
     """The rules on captions that hold for every layout."""
-    if not example.captions and example.embeddings is None:
-        return Uncaptioned(example, "its caption is empty, or a stand-in such as #N/A; write one")
+    if not example.captions and example.embeddings is None and example.made_from is None:
+        return Uncaptioned(example, EMPTY_CAPTION)
     if any(len(caption) > TEXT_CHARACTERS for caption in example.captions):
         reason = f"a caption is over the limit of {TEXT_CHARACTERS:,} characters; shorten it"
         return Uncaptioned(replace(example, captions=()), reason)
-    return example
-
-
-def _with_prompt(example: Example) -> Example:
-    if isinstance(example.source, FileSource) and example.name.lower().endswith(".png"):
-        prompt = tidy([images.png_text(example.source.path, "prompt")])
-        return replace(example, captions=prompt or example.captions)
     return example

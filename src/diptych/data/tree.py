@@ -37,6 +37,12 @@ class Tree:
     def __getitem__(self, name: str) -> str:
         return self.files[name]
 
+    def forget(self, file: Path) -> None:
+        """Take a file off the list, unless it was given in place of the folder."""
+        name = self.locate(str(file.parent.resolve() / file.name))
+        if name and name != self.chosen:
+            self.files.pop(name, None)
+
     def ending(self, *suffixes: str) -> list[str]:
         """The names with one of these lower-case endings, in any case."""
         return [name for name in self.files if name.lower().endswith(suffixes)]

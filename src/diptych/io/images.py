@@ -106,12 +106,19 @@ def is_plain(path: str) -> bool:
 
 def png_text(path: str | Path, key: str) -> str:
     """The text that a file carries ahead of its pixels under `key`, or ""."""
+    return png_texts(path).get(key, "")
+
+
+def png_texts(path: str | Path) -> dict[str, str]:
+    """All those texts, by key."""
     try:
         with _explained(), Image.open(path, formats=_formats()) as image:
-            text = image.info.get(key, "")
-            return text.decode("latin-1") if isinstance(text, bytes) else str(text)
+            return {
+                str(key): text.decode("latin-1") if isinstance(text, bytes) else str(text)
+                for key, text in image.info.items()
+            }
     except PictureError:
-        return ""
+        return {}
 
 
 def resize(image: Image.Image, size: tuple[int, int]) -> Image.Image:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -96,11 +97,14 @@ def evaluate(
 
     if model is None:
         assert pictures is not None
-        folder = open_dataset(pictures, need_captions=False)
+        folder = open_dataset(pictures, DataOptions(captions="given"), need_captions=False)
         frame = _frame_of(folder).scaled(size)
     else:
         frame = model.frame.scaled(size)
     prepared = _prepare(open_dataset(data, options, need_captions=model is not None), frame)
+    if model and frame != model.frame and any(e.made_from is not None for e in prepared.examples):
+        # Measured colours vary a little with the size. These are the ones that it learned.
+        prepared = replace(prepared, examples=prepare(prepared.dataset, model.frame).examples)
     order = shuffled(prepared.rows(split))
     count = len(order) if samples is None else min(len(order), max(samples, _USUAL_REAL))
     real = StoredPictures(prepared, np.sort(order[:count]), "real pictures")

@@ -131,6 +131,7 @@ def _trainer(
     data = prepare(dataset, ranks.broadcast_object(Frame.of(config)))
     if is_main_process():
         data.report_skipped()
+        data.report_made_up()
         config = choose_sizes(
             choose_text_encoder(config, data), budget, data, hardware, ranks.count
         )

@@ -81,11 +81,11 @@ def test_a_warm_open_decodes_nothing_even_after_a_caption_changed(folder, monkey
 
 
 def test_scoring_shares_the_cache_of_training_unless_it_sees_more(folder, own_cache, monkeypatch):
-    wider = write(sidecar_set(folder.with_name("wider"), 5), {"bare.png": 0})
+    wider = write(sidecar_set(folder.with_name("wider"), 9), {"bare.png": 0})
     prepared(folder), prepared(wider), prepared(wider, need_captions=False)
     monkeypatch.setattr(FileSource, "pixels", None)
     assert len(prepared(folder, need_captions=False).pictures) == 40
-    assert [len(prepared(wider, need_captions=need).pictures) for need in (True, False)] == [5, 6]
+    assert [len(prepared(wider, need_captions=need).pictures) for need in (True, False)] == [9, 10]
     assert endings(own_cache).count(".pixels") == 3
 
 

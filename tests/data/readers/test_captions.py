@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from data.makers import captions, parquet, reasons, tar, write
+from data.makers import GIVEN, captions, parquet, reasons, tar, write
 
 from diptych.data import open_dataset
 from diptych.runtime.errors import DataError
@@ -32,7 +32,8 @@ def test_boxes_are_never_captions(tmp_path, form, capsys):
     cause = {"empty": "empty", "labels": "no caption"}.get(form, "boxes")
     for name, alone in [("folder", files), ("tar", {"a.tar": tar(files)})]:
         with pytest.raises(DataError, match=cause):
-            open_dataset(write(tmp_path / name, alone))
+            open_dataset(write(tmp_path / name, alone), GIVEN)
+        assert [e.made_from for e in open_dataset(tmp_path / name).examples] == [""] * 3
 
 
 def test_boxes_do_not_hide_classes_or_records(tmp_path):
@@ -52,7 +53,11 @@ def test_odd_captions_are_still_captions(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("table", "caption", "remark"),
-    [("captions.csv", "own", "not captions.csv"), ("metadata.csv", "red", "not the text files")],
+    [
+        ("list.csv", "own", "not list.csv"),
+        ("metadata.csv", "red", "not the text files"),
+        ("captions.csv", "red", "not the text files"),
+    ],
 )
 def test_a_remark_tells_whether_text_files_or_the_table_won(
     tmp_path, capsys, table, caption, remark
@@ -86,7 +91,7 @@ def in_each_layout(texts):
 @pytest.mark.parametrize("mark", ["#N/A", "#REF!", "nan", " NULL ", "None", "<NA>", "\\N", "NA"])
 def test_a_missing_value_is_no_caption(tmp_path, mark):
     for i, files in enumerate(in_each_layout({"a": "red", "b": mark, "c": "None left"})):
-        dataset = open_dataset(write(tmp_path / str(i), files))
+        dataset = open_dataset(write(tmp_path / str(i), files), GIVEN)
         assert list(captions(dataset).values()) == [("red",), ("None left",)]
         assert [entry.path[-5:] for entry in dataset.skipped] == ["b.png"]
 
@@ -158,7 +163,7 @@ def test_a_class_stands_in_for_a_caption_with_a_remark(tmp_path, capsys, names, 
     ],
 )
 def test_kohyas_repeat_count_is_no_part_of_a_caption(tmp_path, expected):
-    dataset = open_dataset(write(tmp_path, {f"{folder}/a.png": b"" for folder in expected}))
+    dataset = open_dataset(write(tmp_path, {f"{folder}/a.png": b"" for folder in expected}), GIVEN)
     assert {e.name[:-6]: e.captions[0] for e in dataset.examples} == expected
 
 
@@ -166,7 +171,7 @@ def test_kohyas_repeat_count_is_no_part_of_a_caption(tmp_path, expected):
 @pytest.mark.parametrize("written", ["", "a", "ab"])
 def test_kohyas_folder_captions_the_pictures_without_a_file(tmp_path, capsys, given, written):
     write(tmp_path / "10_sks dog", PICTURES | {f"{name}.txt": "own" for name in written})
-    dataset = open_dataset(tmp_path / given)
+    dataset = open_dataset(tmp_path / given, GIVEN)
     expected = [("own" if name in written else "sks dog",) for name in "abc"]
     assert (list(captions(dataset).values()), reasons(dataset)) == (expected, {})
     assert "'sks dog'" in capsys.readouterr().err

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from data.makers import (
+    GIVEN,
     captions,
     parquet,
     picture,
@@ -81,7 +82,11 @@ def test_nothing_captioned_is_lost_without_a_word(tmp_path, usual, packed):
 def test_in_class_folders_the_content_tells_a_picture_with_an_odd_ending(tmp_path):
     files = {"cat/a.png": 0, "cat/b": 1, "dog/c.png": 2, "paper.pdf": "%PDF", "paper.txt": "words"}
     found = prepared(write(tmp_path, files))
-    assert captions(found) == {"cat/a.png": ("cat",), "cat/b": ("cat",), "dog/c.png": ("dog",)}
+    assert captions(found.dataset) == {
+        "cat/a.png": ("cat",),
+        "cat/b": ("cat",),
+        "dog/c.png": ("dog",),
+    }
     assert found.skipped == ()
 
 
@@ -93,7 +98,7 @@ def test_inspect_names_each_unusable_picture(tmp_path, capsys):
         "003.txt": "x\n" * 60_000,
         "new.png": 0,
     }
-    inspection = inspect(write(sidecar_set(tmp_path, 20), faults), size=16)
+    inspection = inspect(write(sidecar_set(tmp_path, 20), faults), GIVEN, size=16)
     report = json.loads(json.dumps(inspection.to_json()))
     assert (report["format"], report["pictures"], report["captions"]) == ("sidecar", 16, 16)
     assert sum(report["splits"].values()) == 16
@@ -135,7 +140,7 @@ def test_a_long_list_of_skipped_pictures_is_cut(tmp_path, capsys):
 )
 def test_unusable_data_is_refused_with_the_cause(tmp_path, files, given, message):
     with pytest.raises(DataError, match=message):
-        prepared(write(tmp_path, files) / given)
+        prepared(write(tmp_path, files) / given, options=GIVEN)
 
 
 def test_class_folders(tmp_path):
@@ -179,8 +184,8 @@ def test_a_class_may_have_the_name_of_a_split(tmp_path, expected):
 
 
 def test_folder_names_become_captions_with_a_remark(tmp_path, capsys):
-    open_dataset(write(tmp_path, {"2023/a.png": 0, "2023/b.png": 1, "2024/c.png": 2}))
-    open_dataset(tmp_path, need_captions=False)
+    open_dataset(write(tmp_path, {"2023/a.png": 0, "2023/b.png": 1, "2024/c.png": 2}), GIVEN)
+    open_dataset(tmp_path, GIVEN, need_captions=False)
     assert capsys.readouterr().err.splitlines() == [
         "No captions found; using 2 folder names, such as '2023', '2024'."
     ]
@@ -191,7 +196,7 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     (root / "more").symlink_to(sidecar_set(tmp_path / "other", 1))
     (root / "circle").symlink_to(root)
     (root / "broken.png").symlink_to(tmp_path / "gone.png")
-    dataset = open_dataset(root)
+    dataset = open_dataset(root, GIVEN)
     assert (list(captions(dataset)), list(reasons(dataset))) == (
         ["000.png", "more/000.png"],
         ["broken.png"],
@@ -203,7 +208,7 @@ def test_scoring_keeps_every_picture_and_reads_its_prompt(tmp_path):
     text.add_text("prompt", "une fleur 花")
     picture(0).save(tmp_path / "drawn.png", pnginfo=text)
     write(tmp_path, {"plain.png": 1})
-    assert captions(open_dataset(tmp_path, need_captions=False)) == {
+    assert captions(open_dataset(tmp_path, GIVEN, need_captions=False)) == {
         "drawn.png": ("une fleur 花",),
         "plain.png": (),
     }
@@ -264,7 +269,7 @@ def test_img2dataset_folders_and_tars_read_like_sidecars(tmp_path):
 
 def test_odd_members_of_a_tar(tmp_path):
     odd = {"../up.jpg": 0, "../up.txt": "x", "/abs.jpg": 0, "bare.jpg": 0, "000000001.seg.png": 0}
-    dataset = open_dataset(write(tmp_path, {"a.tar": tar(samples(4) | odd)}))
+    dataset = open_dataset(write(tmp_path, {"a.tar": tar(samples(4) | odd)}), GIVEN)
     assert len(dataset.examples) == 4
     assert {path: reason.split()[1] for path, reason in reasons(dataset).items()} == {
         "a.tar/../up.jpg": "path",

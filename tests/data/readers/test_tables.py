@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from data.makers import captions, parquet, png, prepared, reasons, training_view, write
+from data.makers import GIVEN, captions, parquet, png, prepared, reasons, training_view, write
 from hypothesis import given, settings, strategies as st
 
 from diptych.data import DataOptions, open_dataset
@@ -128,7 +128,7 @@ def test_each_faulty_row_is_named(tmp_path):
     rows += ["comma.png,red, round", "empty.png,", "gone.png,x", "long.png," + "x" * 5001, ",x"]
     files = dict.fromkeys(["comma.png", "empty.png", "long.png", "unlisted.png"], 0)
     write(tmp_path, good | files | {"metadata.csv": "\n".join(["image,text", *rows])})
-    found = reasons(open_dataset(tmp_path))
+    found = reasons(open_dataset(tmp_path, GIVEN))
     expected = {
         "comma.png": "line 8 of metadata.csv has more cells",
         "empty.png": "empty",
@@ -213,7 +213,7 @@ def test_a_wrong_path_is_one_fault(tmp_path, wrong):
 def test_a_row_that_means_no_picture_of_the_set_excuses_no_uncaptioned_one(tmp_path, cell):
     table = f"image,text\n0.png,x\n1.png,x\n{cell},x"
     write(tmp_path, {f"{i}.png": b"" for i in range(3)} | {"metadata.csv": table})
-    dataset = open_dataset(tmp_path)
+    dataset = open_dataset(tmp_path, GIVEN)
     assert [entry.expected for entry in dataset.skipped] == [False, False]
     assert "add a row" in reasons(dataset)["2.png"]
 

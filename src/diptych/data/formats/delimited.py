@@ -1,6 +1,7 @@
 """CSV and its kin, as spreadsheets and people write them."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
@@ -13,6 +14,8 @@ from diptych.runtime.errors import DataError
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 50
+
+_FORMULA = r"(?='*[-=+@＝＋－＠])"
 
 Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
@@ -43,6 +46,23 @@ def read_delimited(path: str, known: Collection[str], finds: Callable[[str], obj
             fault = too_long if any(cells[len(columns) :]) else ""
             rows.append(Row(f"line {line}", dict(zip(columns, cells, strict=False)), fault))
     return Table(path, columns, rows)
+
+
+def guarded(text: str) -> str:
+    """`text`, behind an apostrophe if a spreadsheet would take it for a formula."""
+    return re.sub(f"^{_FORMULA}", "'", text)
+
+
+def unguarded(cell: str) -> str:
+    """The text that `guarded` was given."""
+    return re.sub(f"^'{_FORMULA}", "", cell) if cell.startswith("'") else cell
+
+
+def write_delimited(rows: Iterable[Iterable[str]]) -> bytes:
+    """A CSV file. Excel needs the byte order mark to read it as UTF-8."""
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def _delimiter(lines: list[str], known: Collection[str]) -> str:

@@ -40,6 +40,9 @@ class Decoded:
     digest: str
     """A hash of `pictures`."""
 
+    folder: Path
+    """Where to keep what follows from `pictures`. It is emptied when they change."""
+
 
 def decoded(dataset: Dataset, frame: Frame) -> Decoded:
     """Map the decoded pictures of `dataset`, after decoding them if need be."""
@@ -80,9 +83,9 @@ def _load(index: Path, frame: Frame, count: int) -> Decoded | None:
         if files.file_digest(index.with_suffix(".pixels")) != record["digest"]:
             return None
         if not shape[0]:  # an empty file cannot be mapped
-            return Decoded(np.empty(shape, np.uint8), failures, record["digest"])
+            return Decoded(np.empty(shape, np.uint8), failures, record["digest"], index.parent)
         rows = np.memmap(index.with_suffix(".pixels"), np.uint8, mode="r").reshape(shape)
-        return Decoded(rows, failures, record["digest"])
+        return Decoded(rows, failures, record["digest"], index.parent)
     except OSError, ValueError, KeyError, TypeError:
         return None
 

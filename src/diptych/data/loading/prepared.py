@@ -10,9 +10,11 @@ from typing import Literal
 
 import numpy as np
 
+from diptych.data.captions.summary import remarks
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
 from diptych.data.frames import Frame
 from diptych.data.loading.cache import decoded
+from diptych.data.loading.colouring import with_colours
 from diptych.data.splits import with_held_out
 from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import say
@@ -50,10 +52,20 @@ class Prepared:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that training reads. Paths and file times have no part in it."""
+        """A hash of all that training reads. Paths and file times have no part in it, nor have
+        measured colours, which follow from the pixels by a rule that may improve."""
+        return self._hash(colours=False)
+
+    @cached_property
+    def table_fingerprint(self) -> str:
+        """What `fingerprint` would be if the made-up captions stood in a table."""
+        return self._hash(colours=True)
+
+    def _hash(self, colours: bool) -> str:
         digest = hashlib.sha256(self.pixel_digest.encode())
         for example in self.examples:
-            digest.update(json.dumps([example.captions, example.split, example.label]).encode())
+            text = example.captions if colours or example.made_from is None else example.made_from
+            digest.update(json.dumps([text, example.split, example.label]).encode())
             if example.embeddings is not None:
                 digest.update(example.embeddings.tobytes())
         return digest.hexdigest()
@@ -68,11 +80,17 @@ class Prepared:
         for reason, count in Counter(e.reason for e in self.skipped if e.expected).items():
             say(f"Going on without {count:,} picture{'s' * (count != 1)}: {reason}.")
 
+    def report_made_up(self) -> None:
+        """Say which captions were made up, with examples."""
+        for line in remarks(self.examples):
+            say(line)
+
 
 def prepare(dataset: Dataset, size: int | Frame) -> Prepared:
     """Decode `dataset` into a frame, or find it decoded in the cache.
 
     A number stands for the paper's frame: each picture's centre square, for that many pixels.
+    Made-up captions get their colours here.
     """
     frame = size if isinstance(size, Frame) else Frame(size, size)
     found = decoded(dataset, frame)
@@ -84,7 +102,7 @@ def prepare(dataset: Dataset, size: int | Frame) -> Prepared:
         dataset=dataset,
         frame=frame,
         pictures=found.pictures,
-        examples=tuple(with_held_out(examples)),  # failures may have emptied a split
+        examples=tuple(with_held_out(with_colours(examples, found))),  # a split may now be empty
         skipped=skipped,
         pixel_digest=found.digest,
     )

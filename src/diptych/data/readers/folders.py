@@ -68,7 +68,13 @@ def _keyword_splits(siblings: set[str], leaves: set[str]) -> dict[str, Split]:
 
 
 def _labels_and_splits(pictures: Sequence[str]) -> dict[FolderPath, tuple[str | None, Split]]:
-    """The class and the split that each folder gives the pictures directly in it.
+    """The class and the split that each folder gives the pictures directly in it."""
+    found = names_and_splits(pictures).items()
+    return {path: (names[-1] if names else None, split) for path, (names, split) in found}
+
+
+def names_and_splits(pictures: Sequence[str]) -> dict[FolderPath, tuple[list[str], Split]]:
+    """For each folder of pictures, the names on its path that are no split's, and its split.
 
     Among `car` and `bus`, `train` is a class: a split's name is one where it holds the pictures
     itself, and at least half of its siblings have other names.
@@ -87,7 +93,7 @@ def _labels_and_splits(pictures: Sequence[str]) -> dict[FolderPath, tuple[str | 
         keyword_splits |= {(*parent, folder): split for folder, split in found.items()}
         if 2 * sum(not split_named(f) and f not in found for f in siblings) >= len(siblings):
             class_parents.add(parent)
-    result: dict[FolderPath, tuple[str | None, Split]] = {}
+    result: dict[FolderPath, tuple[list[str], Split]] = {}
     for path in paths:
         splits = list(map(split_named, path))
         if path and path[:-1] in class_parents and path not in class_parents:
@@ -103,7 +109,7 @@ def _labels_and_splits(pictures: Sequence[str]) -> dict[FolderPath, tuple[str | 
             name for other in others if (name := _subject(other[-1]))
         ]  # `cats_test`
         innermost = next(filter(None, map(keyword_splits.get, reversed(others))), None)
-        result[path] = (labels[-1] if labels else None, bare or innermost or "train")
+        result[path] = (labels, bare or innermost or "train")
     return result
 
 
@@ -152,7 +158,8 @@ def _has_classes(tree: Tree) -> bool:
 def _read_classes(tree: Tree) -> Iterator[Entry]:
     for example, label in _examples(tree):
         if label is None:
-            yield Uncaptioned(example, "no caption; move it into the folder of its class")
+            reason = "no caption; move it into the folder of its class"
+            yield Uncaptioned(example, reason, absent=True)
         else:
             yield replace(example, captions=class_captions(label), label=label)
 
@@ -166,7 +173,7 @@ def announce_classes(examples: Sequence[Example]) -> None:
 
 
 def _read_plain(tree: Tree) -> Iterator[Entry]:
-    return (Uncaptioned(example, _NO_CAPTION) for example, _ in _examples(tree))
+    return (Uncaptioned(example, _NO_CAPTION, absent=True) for example, _ in _examples(tree))
 
 
 CLASSES = Reader(format="class-folders", recognises=_has_classes, read=_read_classes)

@@ -7,6 +7,7 @@ from diptych.data.dataset import Example, Skipped
 from diptych.data.formats.text import BoxesError, CaptionError
 from diptych.data.tree import Tree, leaves_folder
 
+EMPTY_CAPTION = "its caption is empty, or a stand-in such as #N/A; write one"
 OUTSIDE = "the path leads outside the data set; give a folder that holds the picture too"
 
 
@@ -22,6 +23,9 @@ class Uncaptioned:
 
     expected: bool = False
     """As for `Skipped`."""
+
+    absent: bool = False
+    """Whether nobody wrote a caption, so that one may be made up. A faulty one never is."""
 
 
 Entry = Example | Uncaptioned | Skipped
@@ -51,7 +55,7 @@ def with_captions(example: Example, read: Callable[[], tuple[str, ...]]) -> Exam
     try:
         return replace(example, captions=read())
     except CaptionError as error:
-        return Uncaptioned(example, str(error))
+        return Uncaptioned(example, str(error), absent=isinstance(error, BoxesError))
 
 
 def first_captions(files: Iterable[Callable[[], tuple[str, ...]]]) -> tuple[str, ...]:

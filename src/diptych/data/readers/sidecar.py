@@ -67,7 +67,8 @@ def _read(tree: Tree) -> Iterator[Entry]:
             by_folder.append(label)
             yield replace(example, captions=folders.class_captions(label))
         else:
-            yield Uncaptioned(example, "no caption; write one in a .txt file of the same name")
+            reason = "no caption; write one in a .txt file of the same name"
+            yield Uncaptioned(example, reason, absent=True)
     if by_folder:
         say(
             f"No caption file for {len(by_folder):,} of the pictures; "

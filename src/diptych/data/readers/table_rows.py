@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from diptych.config import DataOptions
 from diptych.data.dataset import Example, Skipped, Split
-from diptych.data.formats.delimited import read_delimited
+from diptych.data.formats.delimited import read_delimited, unguarded
 from diptych.data.formats.parquet import Embedded, read_parquet
 from diptych.data.formats.table import Row, Table, normalised_name, read_json_table
 from diptych.data.formats.text import NO_VALUE
@@ -67,7 +68,8 @@ def _add_unlisted(tree: Tree, entries: dict[str, Entry], unlisted: list[Example]
         reason = "no caption, unless a row with a wrong path means it"
         entries[example.name] = Uncaptioned(example, reason, expected=True)
     for example in unmatched[misspelled:]:
-        entries[example.name] = Uncaptioned(example, "no caption; add a row for it to the table")
+        reason = "no caption; add a row for it to the table"
+        entries[example.name] = Uncaptioned(example, reason, absent=True)
 
 
 def _is_wrong_path(row: Skipped) -> bool:
@@ -125,13 +127,19 @@ class _TableReader:
                 yield entry
                 continue
             split = split_in(_text(row, splits)) or entry.split
-            example = replace(entry, split=split, label=_text(row, labels) or None)
+            example = replace(entry, split=split, label=self._plain(_text(row, labels)) or None)
             if no_captions:
                 yield Uncaptioned(example, no_captions, fatal=True)
             elif row.fault:
                 yield Uncaptioned(example, f"{row.location} of {self.name} {row.fault}")
             else:
-                yield with_captions(example, partial(columns.captions_in, row.cells.get(captions)))
+                cell = self._plain(row.cells.get(captions))
+                yield with_captions(example, partial(columns.captions_in, cell))
+
+    def _plain(self, cell: Any) -> Any:
+        """A cell without the apostrophe that keeps a spreadsheet from reading a formula."""
+        guarding = self.tree.options.captions == "auto" and isinstance(cell, str)
+        return unguarded(cell) if guarding else cell
 
     def _lies_beside(self, cell: object) -> bool:
         name = self.tree.locate(str(cell), self.folder)

@@ -20,13 +20,21 @@ from diptych.runtime.errors import DataError
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
 
+CAPTIONS_FILE = "captions.csv"
+
 _HEAD_BYTES = 4096
+_WRITTEN_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?"?file_name"?[,;\t]"?text\b')
 _CAPTION_LIST = re.compile(r"(?:.*/)?(?:captions|metadata)\.txt", re.IGNORECASE)
 
 
+def named_metadata(tree: Tree) -> list[str]:
+    """The files with Hugging Face's name for a table."""
+    return [n for n in tree.ending(*SUFFIXES) if posixpath.basename(stem(n)).lower() == "metadata"]
+
+
 def _metadata_files(tree: Tree) -> list[str]:
-    """The files with Hugging Face's name for them, or the table that the user gave."""
-    names = [n for n in tree.ending(*SUFFIXES) if posixpath.basename(stem(n)).lower() == "metadata"]
+    """Those files, or the table that the user gave."""
+    names = named_metadata(tree)
     chosen = tree.chosen or ""
     if chosen in names:
         return [name for name in names if name == chosen or "/" in name]
@@ -39,6 +47,14 @@ def _metadata_files(tree: Tree) -> list[str]:
         if count > 1:
             raise _several(tree, [n for n in names if posixpath.dirname(n) == folder])
     return names
+
+
+def _written_table(tree: Tree) -> list[str]:
+    """The table that `diptych caption` writes. It has all the captions that lie around it."""
+    if tree.chosen or CAPTIONS_FILE not in tree:
+        return []
+    with reading(tree[CAPTIONS_FILE]), Path(tree[CAPTIONS_FILE]).open("rb") as file:
+        return [CAPTIONS_FILE] if _WRITTEN_HEADER.match(file.read(_HEAD_BYTES)) else []
 
 
 def _picture_parquets(tree: Tree) -> list[str]:
@@ -99,6 +115,7 @@ def _table_reader(format: str, find: Callable[[Tree], list[str]]) -> Reader:
     return Reader(format=format, recognises=lambda tree: bool(find(tree)), read=read)
 
 
+WRITTEN = _table_reader("table", _written_table)
 IMAGEFOLDER = _table_reader("imagefolder", _metadata_files)
 PARQUET = _table_reader("parquet", _picture_parquets)
 ANY_TABLE = _table_reader("table", _other_tables)

@@ -13,6 +13,7 @@ import numpy as np
 
 from diptych.data.dataset import Example, Skipped, Split
 from diptych.data.formats.text import (
+    BoxesError,
     CaptionError,
     parse_captions,
     read_text,
@@ -146,7 +147,8 @@ def _samples(
         try:
             yield _with_annotations(example, texts)
         except CaptionError as error:
-            yield Uncaptioned(example, str(error))
+            absent = not texts or isinstance(error, BoxesError)
+            yield Uncaptioned(example, str(error), absent=absent)
 
 
 def _content(file: IO[bytes], member: tarfile.TarInfo) -> bytes:

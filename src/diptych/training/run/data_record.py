@@ -13,6 +13,7 @@ READING = 2
 
 
 def describe(data: Prepared) -> dict[str, Any]:
+    as_table = data.table_fingerprint
     return {
         "name": data.dataset.name,
         "pictures": len(data.examples),
@@ -23,12 +24,18 @@ def describe(data: Prepared) -> dict[str, Any]:
         "pixels": data.pixel_digest,
         "fingerprint": data.fingerprint,
         "reading": READING,
-    }
+    } | ({"as_table": as_table} if as_table != data.fingerprint else {})
+
+
+def is_same(before: dict[str, Any], data: Prepared) -> bool:
+    """Whether nothing has changed, except that made-up captions may now stand in a table."""
+    known = (before["fingerprint"], before.get("as_table"))
+    return data.fingerprint in known or data.table_fingerprint in known
 
 
 def data_change(before: dict[str, Any], data: Prepared) -> str | None:
     """How `data` differs from what `before` describes, or None if a run may go on with it."""
-    if before["fingerprint"] == data.fingerprint or _is_read_anew(before, data):
+    if is_same(before, data) or _is_read_anew(before, data):
         return None
     if before["pictures"] != len(data.examples):
         what = f"it has {len(data.examples):,} pictures, but had {before['pictures']:,}"

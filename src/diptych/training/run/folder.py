@@ -16,7 +16,7 @@ from diptych.io.locks import exclusive
 from diptych.recipes.configs import stored_config
 from diptych.runtime.errors import RunError
 from diptych.runtime.progress import say
-from diptych.training.run.data_record import data_change, describe
+from diptych.training.run.data_record import data_change, describe, is_same
 
 if TYPE_CHECKING:
     from diptych.inference.model import Model
@@ -123,7 +123,7 @@ class RunFolder:
         if source:  # it may since have been moved, or trained further
             start = dataclasses.asdict(SourceModel.of(source))
             manifest["from"] = (manifest["from"] or start) | {"credits": start["credits"]}
-        if earlier and earlier["data"]["fingerprint"] == data.fingerprint:
+        if earlier and is_same(earlier["data"], data):
             manifest["data"]["name"] = earlier["data"]["name"]
         elif earlier:
             say(
