@@ -57,15 +57,37 @@ class Visit:
         action()
         changed = f"before => ({SHOWN})() != before && ({LOADED})()"
         self.page.wait_for_function(changed, arg=before)
+        self.rest()
 
     def settle(self, action):
         """Do `action`, and wait for the server's answer, which may change nothing."""
         with self.page.expect_request("**/queue/join*"):
             action()
-        for _ in range(PATIENCE // 100):
-            self.page.wait_for_timeout(100)
-            if not self._pending:
-                break
+        self.page.wait_for_timeout(100)
+        self.rest()
+
+    def rest(self):
+        """Wait until the page has no request under way."""
+        self._until(lambda: not self._pending)
+
+    @contextmanager
+    def held_up(self, action=lambda: None, having=""):
+        """The next request `having` that text, be it `action`'s or a timer's, reaches the server
+        only after the block."""
+        held = []
+
+        def hold(route):
+            if held or having not in route.request.post_data:
+                route.continue_()
+            else:
+                held.append(route)
+
+        self.page.route("**/queue/join*", hold)
+        action()
+        self._until(lambda: held)
+        yield
+        held[0].continue_()
+        self.page.unroute("**/queue/join*", hold)
 
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name).click()
@@ -115,6 +137,12 @@ class Visit:
 
     def visible(self, selector):
         return self.page.locator(selector).locator("visible=true")
+
+    def _until(self, condition):
+        for _ in range(PATIENCE // 20):
+            if condition():
+                return
+            self.page.wait_for_timeout(20)
 
     def _fetch(self, image):
         return Image.open(io.BytesIO(self.page.request.get(image.evaluate("e => e.src")).body()))

@@ -120,15 +120,11 @@ def test_a_number_can_be_typed_into_any_slider(visit):
 
 def test_no_action_is_lost_while_the_server_is_busy(visit):
     visit.open_tab("Place")
-    held = []
-    visit.page.route("**/queue/join*", lambda request: held.append(request), times=1)
-    with visit.page.expect_request("**/queue/join*"):
-        visit.button("Clear the places").click()
-    for x in (0.2, 0.5, 0.8):
-        visit.canvas_click(x, 0.5)
-    visit.thumbnails.nth(2).click()
-    visit.field("Subject").fill("white")
-    held[0].continue_()
+    with visit.held_up(visit.button("Clear the places").click, having="null]]]"):
+        for x in (0.2, 0.5, 0.8):
+            visit.canvas_click(x, 0.5)
+        visit.thumbnails.nth(2).click()
+        visit.field("Subject").fill("white")
     expect(visit.visible("textarea")).to_have_value(re.compile("--seed 2 .*(--place .*){3} white"))
     expect(visit.visible(".canvas i")).to_have_count(3)
 

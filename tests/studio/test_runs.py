@@ -9,16 +9,19 @@ from playwright.sync_api import expect
 from support import TINY_FLAGS, contents, same, start, train_narrow, train_tiny
 
 from diptych.io.locks import exclusive
+from diptych.studio.plot import plot
 from diptych.training.run.folder import RunFolder
 from diptych.training.run.status import Curve, read_curves, state_of
 
 
-def expect_a_line(visit):
-    """The plot has a line that goes across."""
-    wide = (
-        "[...document.querySelectorAll('.curve .mark-line path')].some(e => e.getBBox().width > 99)"
-    )
-    visit.page.wait_for_function(wide)
+def expect_curve(visit, run, name, unit):
+    """The menu and the plot show that curve, from its first step to its last. Which steps are
+    logged depends on the clock."""
+    steps = [step for step, _ in read_curves(RunFolder(run), 150)[name].points]
+    expect(visit.page.get_by_role("img", name=f"{name} by {unit}", exact=True)).to_be_visible()
+    expect(visit.visible(".curve .step")).to_have_text(list(map(str, steps[:1] + steps[1:][-1:])))
+    expect(visit.visible(".curve circle")).to_have_count(1)
+    expect(visit.field("Curve")).to_have_value(name)
 
 
 def test_a_run_is_followed_from_start_to_end(
@@ -43,9 +46,7 @@ def test_a_run_is_followed_from_start_to_end(
 
         train_tiny(folder, mine, steps=10)
         expect(watcher.note).to_have_text("The run “<b>mine” has finished, at step 10.")
-        expect(watcher.page.locator(".curve .mark-line path")).to_have_css(
-            "stroke-linecap", "round"
-        )
+        expect_curve(watcher, mine, next(iter(read_curves(RunFolder(mine), 9))), "step")
         expect(visit.thumbnails).to_have_count(8)
         first = visit.grid()
         model = train_tiny(folder, mine, steps=20)
@@ -68,18 +69,16 @@ def test_a_run_is_followed_from_start_to_end(
 
         shutil.rmtree(mine)
         expect(watcher.note).to_contain_text("The run “<b>mine” is gone")
-        expect(watcher.visible("img")).to_have_count(0)
+        expect(watcher.visible("img, .curve")).to_have_count(0)
         visit.field("Prompt").fill("red")
         expect(visit.note).to_contain_text("<b>mine is gone")
 
         model = train_narrow(folder, mine, "hdgan", {"text.steps": 20}, steps=12)
         expect(watcher.note).to_contain_text("has finished, at step 12.")
-        expect(watcher.field("Curve")).to_have_value("loss/image_critic")
-        expect_a_line(watcher)
-        watcher.field("Curve").click()
-        watcher.page.get_by_role("option", name="loss/joint_embedding").click()
-        expect(watcher.page.get_by_text("text step", exact=True)).to_be_visible()
-        expect_a_line(watcher)
+        expect_curve(watcher, mine, "loss/image_critic", "step")
+        with watcher.held_up(having='[null,""]'):  # a look at the run from before the pick
+            watcher.field("Curve").select_option("loss/joint_embedding")
+        expect_curve(watcher, mine, "loss/joint_embedding", "text step")
         expect(visit.thumbnails).to_have_count(8)
         visit.act(lambda: visit.field("Prompt").fill("white"))
         assert same(visit.grid(), model.generate("white", n=8))
@@ -118,3 +117,10 @@ def test_curves_have_their_own_steps_and_pass_over_broken_lines(tmp_path):
         "loss/text": Curve("text_step", [(10, 2)]),
         "rate/generator": Curve("step", [(32, 0.5), (66, 0.5), (100, 0.5)]),
     }
+
+
+def test_a_plot_is_of_text_and_finite_numbers():
+    drawn = plot({"<b>": Curve("step", [(1, 5), (2, float("nan")), (3, 7)])}, "<b>")
+    assert "<b>" not in drawn
+    assert 'points="72.0,190.0 410.0,10.0"' in drawn
+    assert '<circle cx="241.0" cy="100.0"' in plot({"a": Curve("step", [(1, 5)])}, "a")

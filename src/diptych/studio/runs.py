@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
-import pandas as pd
 
 from diptych.studio import markup
+from diptych.studio.plot import plot
 from diptych.studio.tab import POLL_SECONDS, QUIETLY, Updates
 from diptych.studio.workspace import Workspace
 from diptych.training.run.folder import RunFolder
-from diptych.training.run.status import Curve, RunState, read_curves, state_of
+from diptych.training.run.status import RunState, read_curves, state_of
 
 _POINTS, _PREVIEWS = 150, 24
 _STATES = {
@@ -19,6 +19,15 @@ _STATES = {
     "finished": "has finished",
     "gone": "is gone: its folder was moved or deleted",
 }
+# The pick is kept in the page, where no answer can undo it, and goes with every request.
+_MENU_SCRIPT = """
+element.addEventListener("change", ({ target }) => {
+  window.pickedCurve = target.value;
+  trigger("input");
+});
+watch("value", () => element.querySelectorAll("select").forEach(e => e.value = e.dataset.shown));
+"""
+_WITH_PICK = "(shown, _) => [shown, window.pickedCurve ?? '']"
 
 
 def add_runs_tab(workspace: Workspace, tab: gr.Tab) -> None:
@@ -43,46 +52,39 @@ class _RunsTab:
                 )
                 self.earlier = gr.Gallery(label="Earlier", columns=6, **fixed)
             with gr.Column(scale=2):
-                self.name = gr.Dropdown([], label="Curve", filterable=False)
-                self.plot = gr.LinePlot(x="step", y="value", height=220, elem_classes="curve")
+                self.plot = gr.HTML(js_on_load=_MENU_SCRIPT, apply_default_css=False)
                 self.score = gr.Image(label="Validation", **fixed)
         pictures = [self.latest, self.earlier, self.score]
-        outputs = [self.shown, self.status, self.name, self.plot, *pictures]
-        triggers = [tab.select, self.name.input, gr.Timer(POLL_SECONDS).tick]
-        gr.on(triggers, self._refresh, [self.shown, self.name], outputs, **QUIETLY)
+        outputs = [self.shown, self.status, self.plot, *pictures]
+        triggers = [tab.select, self.plot.input, gr.Timer(POLL_SECONDS).tick]
+        inputs = [self.shown, gr.Textbox(visible=False)]
+        gr.on(triggers, self._refresh, inputs, outputs, js=_WITH_PICK, **QUIETLY)
 
-    def _refresh(self, before: dict[str, Any], name: str | None) -> Updates:
+    def _refresh(self, before: dict[str, Any], picked: str) -> Updates:
         """Only what has changed is read."""
         run, now, updates = self.run, dict(before), Updates()
         try:
             state, previews = state_of(run), sorted(run.previews.glob("step-*.png"))
-            now["log"] = state, name, _stamps(run.log)
+            now["log"] = state, picked, _stamps(run.log)
             now["pictures"] = _stamps(run.curve, *previews[-1:])
             if now["log"] != before.get("log"):
-                curves = read_curves(run, _POINTS)
-                # Until the user picks one, it is the first curve of the latest phase.
-                now["usual"] = min(curves, key=lambda n: curves[n].unit != "step", default="")
-                picked = name if name in curves and name != before.get("usual") else now["usual"]
-                menu = gr.update(choices=list(curves))
-                updates[self.name] = menu if picked == name else menu | {"value": picked or None}
-                updates |= self._curves(state, curves, picked)
+                updates |= self._curves(state, picked)
             if now["pictures"] != before.get("pictures"):
                 updates |= self._pictures(previews)
         except OSError:  # a file went while it was read, and the next look will show that
             return gr.skip()
         return updates | {self.shown: now}
 
-    def _curves(self, state: RunState, curves: dict[str, Curve], name: str) -> Updates:
-        unit, points = curves.get(name, Curve("step", []))
+    def _curves(self, state: RunState, picked: str) -> Updates:
+        """Until the user picks a curve, it is the first of the latest phase."""
+        curves = read_curves(self.run, _POINTS)
+        usual = min(curves, key=lambda name: curves[name].unit != "step", default="")
         steps = [curve.points[-1][0] for curve in curves.values() if curve.unit == "step"]
         where = f", at step {max(steps):,}" if steps else ", before its first step"
         status = f"The run “{self.run.path.name}” {_STATES[state]}{where * (state != 'gone')}."
         return {
             self.status: markup.note(status, "state"),
-            self.plot: gr.update(
-                value=pd.DataFrame(points, columns=["step", "value"]) if points else None,
-                x_title=unit.replace("_", " "),
-            ),
+            self.plot: plot(curves, picked if picked in curves else usual),
         }
 
     def _pictures(self, previews: list[Path]) -> Updates:
