@@ -87,6 +87,7 @@ def draw(photo):
     for device in (torch.device(NAME), CPU):
         model = Model(*read_model(find_model("flowers"), device)[:2])
         pictures = model.generate("a red flower", n=2, variety=0.5) + model.reconstruct(photo)
+        model.generate(like=photo)
         results.append((model.device.type, np.array(pictures, int)))
     return results
 

@@ -1,5 +1,6 @@
 """Create, Place and Blend draw what the page shows."""
 
+import json
 import re
 import shlex
 from functools import partial
@@ -12,10 +13,21 @@ from PIL import Image
 from playwright.sync_api import expect
 from support import same
 
+from diptych.data.frames import Frame
+from diptych.inference.positions import Place
+from diptych.studio import markup
+from diptych.studio.place import clicked
+from diptych.studio.results import Request
 
-def test_it_opens_with_examples_and_follows_the_prompt(visit, flowers):
+
+def test_each_page_opens_with_examples_and_follows_its_own_prompt(
+    visit, open_page, address, flowers
+):
     assert visit.page.title() == "Diptych"
     assert same(visit.grid(), flowers.generate("a pink flower with a yellow centre", n=8))
+    other = open_page(address)
+    other.act(other.field("Lock style").click)
+    other.press("Roll")
     visit.act(lambda: visit.field("Prompt").fill("a blue flower"))
     assert same(visit.grid(), flowers.generate("a blue flower", n=8))
 
@@ -44,6 +56,51 @@ def test_uploads_and_results_serve_as_style_and_content(visit, flowers, photos, 
     assert "/" not in downloaded[0].info["style"]
 
 
+def test_a_picture_is_varied_and_downloaded_large_or_in_an_atlas(
+    visit, flowers, photos, redrawn, cli
+):
+    first = visit.grid()[2]
+    visit.choose(2)
+    visit.press("Vary it")
+    expect(visit.note).to_contain_text("the picture to vary stands in for it")
+    assert same(visit.grid(), flowers.generate(like=first, n=8, seed=2))
+    visit.act(lambda: visit.upload(photos[0], slot=2))
+    visit.act(lambda: visit.field("number input for Strength").fill("0.7"))
+    visit.act(lambda: visit.field("number input for Scale").fill("2"))
+    expected = flowers.generate(like=photos[0], strength=0.7, seed=2, scale=2)
+    assert all(same(pictures, expected) for pictures in redrawn(visit))
+
+    visit.act(lambda: visit.field("Prompt").fill("white"))
+    visit.act(visit.field("Lock content").click)
+    visit.act(visit.page.get_by_role("checkbox", name="Atlas").click)
+    atlas, index, _ = visit.download_all(Path())
+    assert cli(*shlex.split(visit.command())[1:])[0] == 0
+    assert atlas.read_bytes() == Path("redrawn.png").read_bytes()
+    index, again = (json.loads(file.read_text()) for file in (index, Path("redrawn.json")))
+    assert (index["meta"]["image"], index["frames"]) == (atlas.name, again["frames"])
+    assert [frame["prompt"] for frame in index["frames"].values()] == ["white"] * 8
+    visit.press("Use as style")
+    assert "--like" not in visit.command()
+
+
+def test_a_canvas_has_the_models_form(context):
+    frame, place = Frame(96, 32, alpha=True, pixel_art=True), Place(0.25, 0.5, 0.5)
+    with context.new_page() as page:
+        canvas = markup.canvas(Path("none.png"), [place], frame)
+        page.set_content(f'<div class="pane" style="width: 300px">{canvas}</div>')
+        page.add_style_tag(content="* { box-sizing: border-box; padding: 0; border: 0 }")
+        page.add_style_tag(path=Path(markup.__file__).with_name("page.css"))
+        picture, ring = (page.locator(part).bounding_box() for part in ("img", "i"))
+        assert [picture["width"], picture["height"], ring["width"], ring["height"]] == (
+            pytest.approx([300, 100, 50, 50], abs=0.5)
+        )
+        expect(page.locator("img")).to_have_css("image-rendering", "pixelated")
+        expect(page.locator("img")).to_have_css("background-image", re.compile("conic"))
+    request = Request("red", 1, places=(place,))
+    assert not clicked(request, {"x": 0.25, "y": 0.6}, frame).places
+    assert len(clicked(request, {"x": 0.35, "y": 0.5}, frame).places) == 2
+
+
 def test_a_prompt_stays_text(visit, redrawn):
     prompt = "--red <img src=x onerror=\"document.title='run'\"> $(date) 'a' 🌻<b>"
     visit.act(lambda: visit.field("Prompt").fill(prompt))
@@ -62,24 +119,21 @@ def test_a_prompt_stays_text(visit, redrawn):
     assert visit.command().endswith("'red \ufffd'")
 
 
-@pytest.mark.parametrize(
-    ("tab", "label", "roll"),
-    [("Create", "Prompt", "Roll"), ("Place", "Subject", "Roll the ground")],
-)
-def test_a_refused_prompt_draws_nothing_and_a_doubtful_one_warns(visit, tab, label, roll):
-    visit.open_tab(tab)
-    for prompt, reason in ((" ", "A prompt is empty."), ("red " * 1300, "5,200 characters")):
-        visit.field(label).fill(prompt)
-        expect(visit.note).to_contain_text(reason)
-        visit.settle(visit.button(roll).click)
-        expect(visit.note).to_contain_text(reason)
-        assert (visit.grid(), visit.command()) == ([], "")
-    visit.act(lambda: visit.field(label).fill("red 🌻"))
-    expect(visit.note).to_contain_text("no words for '🌻'")
-    assert "--seed 0 " not in visit.command()
+def test_a_refused_prompt_draws_nothing_and_a_doubtful_one_warns(visit):
+    for tab, label, roll in (("Create", "Prompt", "Roll"), ("Place", "Subject", "Roll the ground")):
+        visit.open_tab(tab)
+        for prompt, reason in ((" ", "A prompt is empty."), ("red " * 1300, "5,200 characters")):
+            visit.field(label).fill(prompt)
+            expect(visit.note).to_contain_text(reason)
+            visit.settle(visit.button(roll).click)
+            expect(visit.note).to_contain_text(reason)
+            assert (visit.grid(), visit.command()) == ([], "")
+        visit.act(partial(visit.field(label).fill, "red 🌻"))
+        expect(visit.note).to_contain_text("no words for '🌻'")
+        assert "--seed 0 " not in visit.command()
 
 
-def test_a_content_picture_shows_that_it_stands_in_for_the_prompt(visit):
+def test_the_page_says_when_the_prompt_or_roll_has_no_effect(visit):
     visit.press("Use as content")
     expect(visit.note).to_contain_text("The prompt is not used")
     expect(visit.field("Prompt")).to_have_css("text-decoration-line", "line-through")
@@ -88,8 +142,6 @@ def test_a_content_picture_shows_that_it_stands_in_for_the_prompt(visit):
     expect(visit.field("Lock content")).not_to_be_checked()
     assert visit.command().endswith(" white")
 
-
-def test_roll_says_when_it_has_nothing_to_change(visit):
     visit.field("Lock style").click()
     visit.field("Lock content").click()
     expect(visit.button("Nothing to roll: unlock a code")).to_be_disabled()
@@ -156,14 +208,6 @@ def test_an_open_page_outlasts_a_restart(visit, restart, photos):
         assert shown() == before[tab]
     expect(visit.field("Lock style")).to_be_checked()
     assert visit.picture("Style picture").size == visit.grid()[0].size
-
-
-def test_two_pages_do_not_disturb_each_other(visit, open_page, address, flowers):
-    other = open_page(address)
-    other.act(other.field("Lock style").click)
-    other.press("Roll")
-    visit.act(lambda: visit.field("Prompt").fill("white"))
-    assert same(visit.grid(), flowers.generate("white", n=8))
 
 
 def test_a_subject_is_drawn_where_the_user_clicks(visit, redrawn):

@@ -12,9 +12,9 @@ from diptych.studio.server import serving
 from diptych.studio.workspace import Workspace
 
 
-def fetch(address, path, method="GET", **headers):
+def fetch(address, path, method="GET", body=None, **headers):
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=20)
-    connection.request(method, path, headers=headers)
+    connection.request(method, path, body, headers)
     return connection.getresponse().status
 
 
@@ -29,18 +29,16 @@ def test_it_answers_its_own_pages_alone(address):
     assert fetch(address, f"/gradio_api/file={__file__}") == 403
 
 
-def test_an_upload_over_the_limit_is_refused(visit):
-    upload = """size => {
-        const body = new FormData();
-        body.append("files", new Blob([new Uint8Array(size)]), "huge.png");
-        return fetch("/gradio_api/upload", { method: "POST", body }).then(answer => answer.status);
-    }"""
-    assert visit.page.evaluate(upload, limits.UPLOAD_BYTES + 1) == 413
+def test_an_upload_over_the_limit_is_refused(address):
+    head = b'--b\r\nContent-Disposition: form-data; name="files"; filename="huge.png"\r\n\r\n'
+    body = head + bytes(limits.UPLOAD_BYTES + 1) + b"\r\n--b--\r\n"
+    kind = {"Content-Type": "multipart/form-data; boundary=b"}
+    assert fetch(address, "/gradio_api/upload", "POST", body, **kind) == 413
 
 
 def test_only_uploads_are_read(photos, tmp_path):
     with pytest.raises(DataError, match="not uploaded here"):
-        Workspace("flowers", "cpu", tmp_path).square(photos[0])
+        Workspace("flowers", "cpu", tmp_path).framed(photos[0])
 
 
 def test_a_port_that_is_taken_is_explained():

@@ -23,21 +23,16 @@ def photo(seed=0, size=(240, 180)):
     return Image.fromarray(patches).resize(size)
 
 
-def test_a_photo_is_turned_once(visit, flowers, tmp_path):
-    for orientation in range(2, 9):
-        file, exif = tmp_path / f"{orientation}.jpg", Image.Exif()
-        exif[ExifTags.Base.Orientation] = orientation
-        photo().save(file, exif=exif)
-        visit.act(partial(visit.upload, file))
-        assert same(visit.picture("Style picture"), flowers.frame.read(file)), orientation
-
-
-def test_any_picture_arrives_as_it_is_whatever_its_name(visit, flowers, tmp_path):
+def test_any_picture_arrives_upright_and_as_it_is_whatever_its_name(visit, flowers, tmp_path):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = profile.replace(b"rXYZ", b"....").replace(b"gXYZ", b"rXYZ").replace(b"....", b"gXYZ")
     pillow_heif.from_pillow(photo(1)).save(tmp_path / "PHONE.HEIC")
     photo(2, (2400, 1800)).save(tmp_path / "LARGE.JPG")
     photo(3).save(tmp_path / "red is green.png", icc_profile=swapped)
+    for orientation in (2, 6):  # doing either twice would show
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        photo(10 + orientation).save(tmp_path / f"turned {orientation}.jpg", exif=exif)
     photo(4).save(tmp_path / "wrong ending.txt", "TIFF")
     for file in sorted(tmp_path.iterdir()):
         visit.act(partial(visit.upload, file))
@@ -45,7 +40,7 @@ def test_any_picture_arrives_as_it_is_whatever_its_name(visit, flowers, tmp_path
     prompt = visit.field("Prompt").input_value()
     assert same(visit.grid()[:1], flowers.generate(prompt, style=file))
 
-    slot, file = visit.visible(".slot").last, tmp_path / "PHONE.HEIC"
+    slot, file = visit.visible(".slot").nth(1), tmp_path / "PHONE.HEIC"
     visit.act(lambda: slot.evaluate(DROP, list(file.read_bytes())))
     assert same(visit.picture("Content picture"), flowers.frame.read(file))
 

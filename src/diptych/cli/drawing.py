@@ -20,7 +20,7 @@ from diptych.cli.shared import (
     seed_option,
 )
 from diptych.inference.positions import read_places
-from diptych.inference.prompts import check_request, read_embeddings, read_prompts
+from diptych.inference.prompts import STRENGTH, check_request, read_embeddings, read_prompts
 from diptych.runtime import limits
 from diptych.runtime.errors import UsageError
 
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 Names = tuple[str, ...]
 Command = Callable[..., None]
+
+_MOST_SCALE = limits.SCALED_SIDE // 16  # for the smallest model
 
 _pictures_argument = argument(
     "pictures", nargs=-1, required=True, metavar="PICTURE...", callback=expand_wildcards
@@ -48,10 +50,14 @@ def _share_option(code: str) -> Callable[[Command], Command]:
 
 
 def _output_options(command: Command) -> Command:
-    """Add `--out`, `--force`, `--device` and `--json`."""
+    """Add `--out`, `--plain`, `--scale`, `--force`, `--device` and `--json`."""
     meaning = "A .png sheet, a .gif, or a folder for single pictures."
-    out_option = option("--out", type=path, required=True, metavar="OUT", help=meaning)
-    return out_option(force_option(device_option(json_option(command))))
+    out = option("--out", type=path, required=True, metavar="OUT", help=meaning)
+    meaning = "No labels or gaps: one picture as it is, or several as an atlas with NAME.json."
+    plain = option("--plain", is_flag=True, help=meaning)
+    meaning = f"Enlarge the pictures N times, to at most {limits.SCALED_SIDE:,} px on a side."
+    scale = option("--scale", type=IntRange(1, _MOST_SCALE), default=1, metavar="N", help=meaning)
+    return out(plain(scale(force_option(device_option(json_option(command))))))
 
 
 class _Job:
@@ -60,19 +66,22 @@ class _Job:
     def __init__(self, count: int, inputs: Sequence[str], options: dict[str, Any]) -> None:
         from diptych.inference.outputs import Output
 
-        self._output = Output(options["out"], count, inputs, options["force"])
-        self._as_json = options["as_json"]
+        self._output = Output(options["out"], count, inputs, options["force"], options["plain"])
+        self._as_json, self.scale = options["as_json"], options["scale"]
         self.model = diptych.load(options["model"], device=options["device"])
+        self._output.check_size(self.model.frame, self.scale)
 
     def write(
         self, pictures: Iterable[Image], rows: list[Label], columns: list[Label], **pace: float
     ) -> None:
         """Write the pictures with `Output.write`, and report them."""
-        written = self._output.write(pictures, rows, columns, **pace)
+        written = self._output.write(pictures, self.model.frame, rows, columns, **pace)
         absent = dict.fromkeys(("prompt", "style", "seed"))
         entries = [{"path": str(file)} | absent | notes for file, notes in written]
         count = f"{len(entries):,} picture{'s' * (len(entries) != 1)}"
-        report(self._as_json, {"pictures": entries}, f"Wrote {count} to {self._output.path}")
+        index = {"index": str(self._output.index)} if self._output.index else {}
+        files = " and ".join([str(self._output.path), *index.values()])
+        report(self._as_json, {"pictures": entries} | index, f"Wrote {count} to {files}")
 
 
 @command()
@@ -87,6 +96,12 @@ class _Job:
 @model_option
 @_pictures_option("--style", "A layout to follow. Repeatable.")
 @_pictures_option("--content", "In place of a prompt. Repeatable.")
+@_pictures_option("--like", "Draw variations of this picture, another for each seed. Repeatable.")
+@option(
+    "--strength",
+    type=FloatRange(0, 1),
+    help=f"How far the variations go from the picture. By default {STRENGTH}.",
+)
 @option("-n", type=IntRange(1), default=1, help="Pictures for each (content, style) pair.")
 @seed_option
 @option(
@@ -105,7 +120,7 @@ class _Job:
     "--place",
     multiple=True,
     metavar="X,Y,SIZE",
-    help="Draw a subject there, in shares of the side from the top left. Repeatable.",
+    help="Draw a subject there, in shares of the picture from the top left. Repeatable.",
 )
 @_output_options
 def generate(
@@ -114,6 +129,7 @@ def generate(
     embeddings: Path | None,
     style: Names,
     content: Names,
+    like: Names,
     n: int,
     seed: int,
     place: Names,
@@ -128,21 +144,24 @@ def generate(
     for prompt in typed:
         if "." in prompt and os.path.isfile(prompt):  # noqa: PTH113  (takes text of any length)
             raise UsageError(
-                f"{prompt} is a file, but stands where a prompt does. Put --style or --content "
-                "before each picture, or --prompts before a file of prompts."
+                f"{prompt} is a file, but stands where a prompt does. Put --style, --content or "
+                "--like before each picture, or --prompts before a file of prompts."
             )
         if place and re.fullmatch(r"[\d.]+(,[\d.]+){2}", prompt):
             raise UsageError(f"{prompt} stands where a prompt does. Put --place before each place.")
     prompts: list[Text] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
     places = read_places(place)
-    job = _Job(check_request(prompts, len(content), len(style), n), style + content, options)
-    sampling = {name: options[name] for name in ("fix", "style_seed", "variety")}
+    count = check_request(prompts, len(content), len(style), n, len(like), options["strength"])
+    job = _Job(count, style + content + like, options)
+    rest = {name: options[name] for name in ("fix", "style_seed", "variety", "strength", "scale")}
     pictures = job.model.stream(
-        prompts, style=style, content=content, n=n, seed=seed, place=places, **sampling
+        prompts, style=style, content=content, like=like, n=n, seed=seed, place=places, **rest
     )
-    rows = [*map(text_label, prompts), *map(file_label, content)]
-    job.write(pictures, rows, sample_labels(style, n, seed))
+    if rows := [*map(text_label, prompts), *map(file_label, content)]:
+        job.write(pictures, rows, sample_labels(style + like, n, seed))
+    else:
+        job.write(pictures, list(map(file_label, like)), sample_labels((), n, seed))
 
 
 @command()
@@ -173,7 +192,7 @@ def reconstruct(pictures: Names, **options: Any) -> None:
 
     job = _Job(len(pictures), pictures, options)
     rows = list(map(file_label, pictures))
-    job.write(job.model.reconstruct(pictures), rows, [Label("reconstruction")])
+    job.write(job.model.reconstruct(pictures, scale=job.scale), rows, [Label("reconstruction")])
 
 
 @command()
@@ -188,12 +207,15 @@ def interpolate(source: str, target: str, prompt: str | None, steps: int, **opti
 
     The content moves down the rows, and the style along them. In a GIF, both move together.
     """
-    from diptych.inference.outputs import BLEND_FRAME_SECONDS, output_kind
+    from diptych.inference.animations import BLEND_FRAME_SECONDS
+    from diptych.inference.outputs import output_kind
     from diptych.inference.sheets import Label, blend_labels
 
     grid = prompt is None and output_kind(options["out"]) != "animation"
     job = _Job(steps**2 if grid else steps, [source, target], options)
-    drawn = job.model.interpolate(source, target, prompt=prompt, steps=steps, grid=grid)
+    drawn = job.model.interpolate(
+        source, target, prompt=prompt, steps=steps, grid=grid, scale=job.scale
+    )
     rows, columns = (blend_labels(code, source, target, steps) for code in ("content", "style"))
     rows = rows if prompt is None else [Label(prompt)]
     job.write(drawn, rows, columns, frame_seconds=BLEND_FRAME_SECONDS)
@@ -211,5 +233,5 @@ def blend(source: str, target: str, content: float, style: float, **options: Any
     from diptych.inference.sheets import Label
 
     job = _Job(1, [source, target], options)
-    drawn = job.model.blend(source, target, content=content, style=style)
+    drawn = job.model.blend(source, target, content=content, style=style, scale=job.scale)
     job.write([drawn], [Label(f"content {content:.0%}")], [Label(f"style {style:.0%}")])

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from PIL import Image
-from torch import Tensor
 
 from diptych.runtime.errors import UsageError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Seeds = int | Sequence[int]
 
@@ -20,6 +21,13 @@ def listed(given: Any) -> list[Any]:
         return []
     single = isinstance(given, str | os.PathLike | Image.Image) or getattr(given, "ndim", 0) == 1
     return [given] if single else list(given)
+
+
+def check_alike(pictures: list[Any]) -> None:
+    """Refuse pictures that cannot be the results of one call."""
+    kinds = {(p.size, p.mode) if isinstance(p, Image.Image) else (None, None) for p in pictures}
+    if len(kinds) != 1 or kinds.pop()[1] not in ("RGB", "RGBA"):
+        raise UsageError("Give one or more PIL images that share a size, and are all RGB or RGBA.")
 
 
 def check_whole(name: str, value: object, least: int) -> None:
@@ -41,6 +49,8 @@ def seed_list(seeds: Seeds) -> list[int]:
 
 def code_rows(name: str, code: Tensor, size: int) -> Tensor:
     """One code or several, as (N, size)."""
+    import torch  # a command checks its arguments and its output before it waits for torch
+
     if isinstance(code, str):
         raise UsageError(f"The {name} is text, not a code. Use encode or encode_text on it first.")
     rows = torch.atleast_2d(torch.as_tensor(code, dtype=torch.float32))

@@ -1,11 +1,9 @@
 """The loaded model: generate, encode, decode, reconstruct and interpolate."""
 
-import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import product
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import torch
 from PIL import Image
@@ -24,11 +22,15 @@ from diptych.inference.arguments import (
     seed_list,
 )
 from diptych.inference.codes_file import read_codes, write_codes
+from diptych.inference.generation import Fix, Generation, named
 from diptych.inference.model_folder import TrainingRecord, read_model
 from diptych.inference.model_names import find_model, shared_name
+from diptych.inference.outputs import save_results
 from diptych.inference.positions import Places, read_places
-from diptych.inference.prompts import check_count, check_prompt, check_request
+from diptych.inference.prompts import check_count, check_prompt
 from diptych.inference.runner import CONTENT_NOISE, STYLE_NOISE, Runner, noise
+from diptych.inference.scaling import check_scale, scaled
+from diptych.inference.variations import contents_near, styles_near
 from diptych.io.images import PictureLike
 from diptych.io.tensor_files import fingerprint
 from diptych.networks.base import Codes, Networks
@@ -43,7 +45,6 @@ if TYPE_CHECKING:
 
 Prompts = Text | Sequence[Text]
 Pictures = PictureLike | Sequence[PictureLike]
-Fix = Literal["style", "content"]
 _Mix = tuple[float, float]  # how far the style and the content are from source to target
 
 
@@ -115,6 +116,9 @@ class Model:
         style_seed: int | None = None,
         variety: float = 1.0,
         place: Places | None = None,
+        like: Pictures | None = None,
+        strength: float | None = None,
+        scale: int = 1,
     ) -> list[Image.Image]:
         """Draw `n` pictures for each (content, style) pair, ordered by content, style, sample.
 
@@ -127,8 +131,12 @@ class Model:
             fix: the code that keeps `seed` for every sample, while the other varies.
             style_seed: where the sampled styles start, if not at `seed`.
             variety: from 0 to 2, the factor on all that is sampled. Less gives plainer pictures.
-            place: one (x, y, size) or a list, in shares of the side, from the top left. Subjects
-                are drawn there, and the style gives only the ground.
+            place: one (x, y, size) or a list, in shares of the width, the height and the shorter
+                side. Subjects are drawn there, and the style gives only the ground.
+            like: pictures to draw variations of, in place of `style`. Without a prompt or a
+                `content`, they give the content too.
+            strength: from 0 to 1, how far the variations go. It is 0.5 by default.
+            scale: how many times to enlarge the results.
         """
         pictures = self.stream(
             prompt,
@@ -140,6 +148,9 @@ class Model:
             style_seed=style_seed,
             variety=variety,
             place=place,
+            like=like,
+            strength=strength,
+            scale=scale,
         )
         return list(pictures)
 
@@ -155,53 +166,37 @@ class Model:
         style_seed: int | None = None,
         variety: float = 1.0,
         place: Places | None = None,
+        like: Pictures | None = None,
+        strength: float | None = None,
+        scale: int = 1,
     ) -> Iterator[Image.Image]:
         """`generate`, one picture at a time. Bad input is refused before the first is drawn."""
-        prompts, styles, contents = listed(prompt), listed(style), listed(content)
-        places, first_style = read_places(place), seed if style_seed is None else style_seed
-        if fix not in (None, "style", "content"):
-            raise UsageError(f"fix is {fix!r}. Use style or content.")
-        check_whole("n", n, 1)
-        check_whole("seed", seed, 0)
-        check_whole("style_seed", first_style, 0)
-        check_request(prompts, len(contents), len(styles), n)
-        tokenised = self._runner.tokenise(prompts)
-        if remark := _unread(tokenised):
+        inputs = listed(prompt), listed(content), listed(style), listed(like)
+        call = Generation(*inputs, strength, n, seed, fix, style_seed, variety, read_places(place))
+        check_scale(scale, self.frame)
+        tokenised = self._runner.tokenise(call.prompts)
+        styles, contents = self._codes_for(call, tokenised)
+        for remark in filter(None, [_unread(tokenised), call.sameness()]):
             say(remark)
+        pairs, notes = zip(*call.cells(), strict=True)
+        pictures = self._runner.draw(styles, contents, pairs)
+        return map(partial(self._finished, scale), pictures, notes, strict=True)
 
-        content_seeds = [seed + i * (fix != "content") for i in range(n)]
-        style_seeds = [first_style + i * (fix != "style") for i in range(n)]
-        repeated = [prompt for prompt in tokenised for _ in range(n)]
-        content_codes = self._sample_contents(repeated, content_seeds * len(prompts), variety)
-        if contents:
-            inferred = self._infer(contents, "content").content
-            content_codes = torch.cat([content_codes, inferred.repeat_interleave(n, 0)])
-        if styles:
-            style_codes = self.place(self.encode_style(styles), places).repeat_interleave(n, 0)
-        else:
-            style_codes = self.place(self.sample_styles(style_seeds, variety), places)
-
-        rows = [{"prompt": p} if isinstance(p, str) else {} for p in prompts]
-        rows += [_named("content", picture) for picture in contents]
-        columns = [_named("style", picture) for picture in styles] or [{}]
-        notes: dict[str, Any] = {"fix": fix, "fixed_seed": seed} if fix else {}
-        notes |= {"variety": variety} if variety != 1 else {}
-        notes |= {"place": " ".join(map(str, places))} if places else {}
-        samples = [
-            {"seed": seed + i} | ({} if style_seed is None else {"style_seed": own}) | notes
-            for i, own in enumerate(style_seeds)
-        ]
-        cells = list(product(range(len(rows)), range(len(columns)), range(n)))
-        pictures = self._runner.draw(
-            style_codes, content_codes, [(c * n + i, r * n + i) for r, c, i in cells]
-        )
-        return (
-            _noted(picture, rows[r] | columns[c] | samples[i])
-            for picture, (r, c, i) in zip(pictures, cells, strict=True)
-        )
+    def save(
+        self,
+        pictures: Image.Image | Sequence[Image.Image],
+        out: str | Path,
+        *,
+        plain: bool = False,
+        columns: int | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write this model's pictures as `--out` does: to a sheet, a GIF or a folder. A `plain`
+        sheet is the one picture itself, or an atlas with its JSON. By default it has one row."""
+        save_results(listed(pictures), self.frame, Path(out), plain, columns, force)
 
     def encode(self, pictures: Pictures) -> Codes:
-        """The (N, S) styles and (N, C) contents of pictures, each taken as its centre square."""
+        """The (N, S) styles and (N, C) contents of pictures, each read as `frame` says."""
         return self._infer(listed(pictures), *Codes._fields)
 
     def encode_style(self, pictures: Pictures) -> Tensor:
@@ -270,11 +265,12 @@ class Model:
             )
         return codes
 
-    def reconstruct(self, pictures: Pictures) -> list[Image.Image]:
+    def reconstruct(self, pictures: Pictures, *, scale: int = 1) -> list[Image.Image]:
         """Draw each picture again from its own two codes."""
+        check_scale(scale, self.frame)
         sources = listed(pictures)
         return [
-            _noted(picture, _named("style", source) | _named("content", source))
+            self._finished(scale, picture, named("style", source) | named("content", source))
             for picture, source in zip(self.decode(*self.encode(sources)), sources, strict=True)
         ]
 
@@ -286,6 +282,7 @@ class Model:
         prompt: Text | None = None,
         steps: int = 8,
         grid: bool = True,
+        scale: int = 1,
     ) -> list[Image.Image]:
         """Move from one picture's codes to another's.
 
@@ -300,33 +297,69 @@ class Model:
         mixes = [
             (style, content) for content in shares for style in (shares if grid else [content])
         ]
-        return self._between(source, target, mixes, prompt)
+        return self._between(source, target, mixes, prompt, scale)
 
     def blend(
-        self, source: PictureLike, target: PictureLike, *, style: float = 0.5, content: float = 0.5
+        self,
+        source: PictureLike,
+        target: PictureLike,
+        *,
+        style: float = 0.5,
+        content: float = 0.5,
+        scale: int = 1,
     ) -> Image.Image:
         """One picture between two, with each code that share of the way from source to target."""
         check_within("style", style, 1)
         check_within("content", content, 1)
-        return self._between(source, target, [(style, content)], None)[0]
+        return self._between(source, target, [(style, content)], None, scale)[0]
 
     def _between(
-        self, source: PictureLike, target: PictureLike, mixes: list[_Mix], prompt: Text | None
+        self,
+        source: PictureLike,
+        target: PictureLike,
+        mixes: list[_Mix],
+        prompt: Text | None,
+        scale: int,
     ) -> list[Image.Image]:
         """A picture for each of the `mixes`. A `prompt` holds the content still."""
+        check_scale(scale, self.frame)
         moving = Codes._fields if prompt is None else ["style"]
         ends = self._infer([source, target], *moving)
         if prompt is not None:
             ends = ends._replace(content=self.encode_text([prompt]).expand(2, -1))
-        notes = _named("source", source) | _named("target", target)
+        notes = named("source", source) | named("target", target)
         notes |= {"prompt": prompt} if isinstance(prompt, str) else {}
         shares = torch.tensor(mixes, dtype=torch.float32).split(1, 1)
         codes = (code[:1].lerp(code[1:], share) for code, share in zip(ends, shares, strict=True))
         names = [f"{code}_mix" for code in moving]
         return [
-            _noted(picture, notes | dict(zip(names, mix, strict=False)))
+            self._finished(scale, picture, notes | dict(zip(names, mix, strict=False)))
             for picture, mix in zip(self.decode(*codes), mixes, strict=True)
         ]
+
+    def _codes_for(self, call: Generation, prompts: Sequence[Tokenised]) -> Codes:
+        """`n` styles for each column of what `call` draws, and `n` contents for each row."""
+        n, near = call.n, (call.strength, call.variety)
+        repeated = [prompt for prompt in prompts for _ in range(n)]
+        contents = self._sample_contents(repeated, call.content_seeds * len(prompts), call.variety)
+        if call.contents:
+            inferred = self._infer(call.contents, "content").content
+            contents = torch.cat([contents, inferred.repeat_interleave(n, 0)])
+        if call.styles:
+            placed = self.place(self.encode_style(call.styles), call.places)
+            return Codes(placed.repeat_interleave(n, 0), contents)
+        if call.likes:
+            own = self._infer(call.likes, "style", *["content"] * call.own_contents)
+            styles = styles_near(self._runner, own.style, call.style_seeds, *near)
+            if call.own_contents:
+                contents = contents_near(self._runner, own.content, call.content_seeds, *near)
+        else:
+            styles = self.sample_styles(call.style_seeds, call.variety)
+        return Codes(self.place(styles, call.places), contents)
+
+    def _finished(self, scale: int, picture: Image.Image, notes: dict[str, Any]) -> Image.Image:
+        picture.info.update(notes.items())
+        return scaled(picture, scale, self.frame)
 
     def _sample_contents(
         self, prompts: Sequence[Tokenised], seeds: Seeds | None, variety: float
@@ -360,12 +393,3 @@ class Model:
 def _unread(prompts: Sequence[Tokenised]) -> str | None:
     part = "".join(prompt.unread for prompt in prompts)[:60]
     return f"This model has no words for {part!r}, so it cannot draw that." if part else None
-
-
-def _named(role: str, picture: PictureLike) -> dict[str, Any]:
-    return {} if isinstance(picture, Image.Image) else {role: os.fspath(picture)}
-
-
-def _noted(picture: Image.Image, notes: dict[str, Any]) -> Image.Image:
-    picture.info.update(notes.items())
-    return picture

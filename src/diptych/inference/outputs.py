@@ -1,8 +1,7 @@
-"""Writing results: a sheet, an animation, or a folder of single pictures."""
+"""Writing results: a sheet, an atlas, an animation, or a folder of single pictures."""
 
 import itertools
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -10,18 +9,27 @@ from typing import Literal
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from diptych.data.frames import Frame
+from diptych.inference.animations import save_animation
+from diptych.inference.arguments import check_alike, check_whole
+from diptych.inference.atlases import make_atlas
+from diptych.inference.scaling import check_scale
 from diptych.inference.sheets import Label, make_sheet
-from diptych.io.files import atomic
-from diptych.io.images import SUFFIXES, PictureError, decode, png_text
+from diptych.inference.signatures import (
+    is_own_index,
+    is_own_picture,
+    picture_signature,
+    signed_index,
+)
+from diptych.io.files import atomic, write_json
+from diptych.io.images import SUFFIXES
 from diptych.runtime import limits
 from diptych.runtime.errors import OccupiedError, UsageError
 
 Written = tuple[Path, dict]
 """Where a picture went, and what it was drawn from."""
 
-BLEND_FRAME_SECONDS = 0.12
-
-_INPUTS = ("style", "content", "source", "target")
+_INPUTS = ("style", "content", "like", "source", "target")
 """The keys of a picture's `info` that hold paths."""
 
 
@@ -39,61 +47,107 @@ def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
     return "folder"
 
 
-def _check_replaceable(out: Path, inputs: Iterable[str]) -> None:
-    """Refuse to write over any file but a sheet or an animation that is as Diptych left it."""
-    if any(Path(given).exists() and out.samefile(given) for given in inputs):
-        raise OccupiedError(out, "is one of the input pictures")
-    signature = png_text(out, "comment")
-    try:
-        if signature.startswith("diptych") and signature == _signature(decode(out, whole=True)):
-            return
-    except PictureError:
-        pass
-    raise OccupiedError(out, "is not marked as Diptych's")
-
-
-def _signature(picture: Image.Image) -> str:
-    """It covers the pixels, as editors keep a file's comment."""
-    return f"diptych {zlib.crc32(picture.convert('RGB').tobytes()):08x}"
-
-
 class Output:
-    """Where `count` pictures will go. It is checked before any work is spent on them."""
+    """Where `count` pictures will go. It is checked before any work is spent on them.
+
+    A `plain` sheet is the one picture itself, or an atlas with its `index` beside it.
+    """
 
     def __init__(
-        self, path: Path, count: int, inputs: Iterable[str] = (), force: bool = False
+        self,
+        path: Path,
+        count: int,
+        inputs: Iterable[str] = (),
+        force: bool = False,
+        plain: bool = False,
     ) -> None:
-        self.path, self.kind = path, output_kind(path)
+        self.path, self.kind, self.count, self.plain = path, output_kind(path), count, plain
+        atlas = plain and self.kind == "sheet" and count > 1
+        self.index = path.with_suffix(".json") if atlas else None
         if self.kind != "folder" and count > limits.PICTURES_PER_SHEET:
             raise UsageError(
                 f"That is {count:,} pictures, and the limit for one sheet or animation is "
                 f"{limits.PICTURES_PER_SHEET:,}. Ask for fewer, or write them to a folder."
             )
-        if path.is_file() and not force:
-            _check_replaceable(path, inputs)
+        if self.index and self.index.is_dir():
+            raise UsageError(
+                f"The atlas needs {self.index}, which is a folder. Choose another name."
+            )
+        if not force:
+            self._check_replaceable(inputs)
+
+    def check_size(self, frame: Frame, scale: int) -> None:
+        """Refuse pictures of that `frame` and `scale` that are too large, singly or in all."""
+        check_scale(scale, frame)
+        pixels = self.count * frame.width * frame.height * scale**2
+        if self.kind != "folder" and pixels > limits.SHEET_PIXELS:
+            raise UsageError(
+                f"That is {pixels:,} pixels, and the limit for one sheet or animation is "
+                f"{limits.SHEET_PIXELS:,}. Use a lower scale, or write the pictures to a folder."
+            )
 
     def write(
         self,
         pictures: Iterable[Image.Image],
+        frame: Frame,
         rows: Sequence[Label],
         columns: Sequence[Label],
         frame_seconds: float = 0.5,
     ) -> list[Written]:
-        """Write the pictures. The labels are for a sheet, and the pace is for an animation."""
+        """Write a model's pictures. The labels are for a sheet, and the pace for an animation."""
         if self.kind == "folder":
             return list(_save_pictures(pictures, self.path))
         listed = list(pictures)
-        if self.kind == "sheet":
-            save_sheet(make_sheet(listed, rows, columns), self.path)
+        if self.index:
+            return self._write_atlas(listed, len(columns), self.index)
+        if self.kind == "animation":
+            save_animation(listed, self.path, frame_seconds, frame.pixel_art)
         else:
-            save_animation(listed, self.path, frame_seconds)
+            sheet = listed[0].copy() if self.plain else make_sheet(listed, rows, columns, frame)
+            save_sheet(sheet, self.path)
         return [(self.path, picture.info) for picture in listed]
+
+    def _write_atlas(self, pictures: list[Image.Image], columns: int, to: Path) -> list[Written]:
+        named = {_file_name(number, picture): picture for number, picture in enumerate(pictures)}
+        atlas, index = make_atlas(named, columns, self.path.name)
+        save_sheet(atlas, self.path)
+        write_json(to, signed_index(index))
+        return [(self.path, picture.info | {"frame": name}) for name, picture in named.items()]
+
+    def _check_replaceable(self, inputs: Iterable[str]) -> None:
+        """Refuse to write over any file that is not as Diptych left it."""
+        if self.path.is_file():
+            if any(Path(given).exists() and self.path.samefile(given) for given in inputs):
+                raise OccupiedError(self.path, "is one of the input pictures")
+            if not is_own_picture(self.path):
+                raise OccupiedError(self.path, "is not marked as Diptych's")
+        if self.index and self.index.exists() and not is_own_index(self.index, self.path):
+            raise OccupiedError(self.index, "is not marked as Diptych's")
+
+
+def save_results(
+    pictures: list[Image.Image],
+    frame: Frame,
+    out: Path,
+    plain: bool,
+    columns: int | None,
+    force: bool,
+) -> None:
+    """Write pictures that have no labels, in so many `columns`, or else in one row."""
+    check_alike(pictures)
+    columns = len(pictures) if columns is None else columns
+    check_whole("columns", columns, 1)
+    shape = -(-len(pictures) // columns), min(columns, len(pictures))
+    rows, heads = ([Label()] * count for count in shape)
+    Output(out, len(pictures), force=force, plain=plain).write(pictures, frame, rows, heads)
 
 
 def save_sheet(sheet: Image.Image, path: Path) -> None:
-    """Write a PNG that a later command may replace."""
-    sheet.info["comment"] = _signature(sheet)
+    """Write a PNG that a later command may replace. If it replaces an atlas, the index goes too."""
+    sheet.info["comment"] = picture_signature(sheet)
     save_png(sheet, path)
+    if is_own_index(index := path.with_suffix(".json"), path):
+        index.unlink()
 
 
 def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
@@ -106,21 +160,9 @@ def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
         picture.save(partial, "PNG", pnginfo=notes, compress_level=3)
 
 
-def save_animation(frames: Sequence[Image.Image], path: Path, seconds: float) -> None:
-    # Pillow's default palette takes six times as long to find, and is not dithered.
-    first, *rest = (
-        f.quantize(palette=f.quantize(method=Image.Quantize.FASTOCTREE)) for f in frames
-    )
-    with atomic(path) as partial:
-        first.save(
-            partial,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=seconds * 1e3,
-            loop=0,
-            comment=_signature(first),
-        )
+def _file_name(number: int, picture: Image.Image) -> str:
+    words = re.findall(r"[a-z0-9]+", str(picture.info.get("prompt", "")).lower())
+    return "-".join([f"{number:05d}", *words])[:60].rstrip("-") + ".png"
 
 
 def _save_pictures(pictures: Iterable[Image.Image], folder: Path) -> Iterator[Written]:
@@ -129,9 +171,8 @@ def _save_pictures(pictures: Iterable[Image.Image], folder: Path) -> Iterator[Wr
     taken = (re.match(r"(\d{5,9})[-.]", path.name) for path in folder.iterdir())
     numbers = itertools.count(max((int(match[1]) for match in taken if match), default=-1) + 1)
     for picture in pictures:
-        words = re.findall(r"[a-z0-9]+", str(picture.info.get("prompt", "")).lower())
         for number in numbers:
-            path = folder / ("-".join([f"{number:05d}", *words])[:60].rstrip("-") + ".png")
+            path = folder / _file_name(number, picture)
             if _save_if_new(picture, path):
                 yield path, picture.info
                 break

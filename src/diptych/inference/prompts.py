@@ -10,6 +10,9 @@ from diptych.runtime.errors import UsageError
 if TYPE_CHECKING:
     import numpy as np
 
+STRENGTH = 0.5
+"""How far variations go, unless the caller says."""
+
 
 def check_prompt(prompt: object) -> None:
     """Refuse a prompt that says nothing, is too long, or is not Unicode."""
@@ -66,11 +69,31 @@ def read_embeddings(path: Path) -> list[np.ndarray]:
     return list(np.array(rows, np.float32))
 
 
-def check_request(prompts: Sequence[object], contents: int, styles: int, n: int) -> int:
+def check_request(
+    prompts: Sequence[object],
+    contents: int,
+    styles: int,
+    n: int,
+    likes: int = 0,
+    strength: float | None = None,
+) -> int:
     """The number of pictures that `generate` draws from so many inputs, if it can."""
-    if not prompts and not contents:
-        raise UsageError("There is nothing to draw. Give a prompt or a content picture.")
-    count = (len(prompts) + contents) * max(styles, 1) * n
+    if not (prompts or contents or likes):
+        raise UsageError(
+            "There is nothing to draw. Give a prompt, a content picture, or a picture to vary "
+            "with --like."
+        )
+    if likes and styles:
+        raise UsageError(
+            "--like and --style both give the layout. Keep --like to vary it, or --style to "
+            "follow it."
+        )
+    if strength is not None and not likes:
+        raise UsageError(
+            "--strength says how far variations go, but there is no picture to vary. Add "
+            "--like PICTURE, or use --variety for what is sampled."
+        )
+    count = max(len(prompts) + contents, 1) * max(styles + likes, 1) * n
     check_count(count)
     for prompt in prompts:
         check_prompt(prompt)

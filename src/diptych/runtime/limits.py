@@ -15,6 +15,12 @@ PICTURES_PER_CALL = 100_000
 PICTURES_PER_SHEET = 2_500
 """On one sheet or in one animation."""
 
+SHEET_PIXELS = 170_000_000
+"""In all the pictures of one sheet, atlas or animation."""
+
+SCALED_SIDE = 4_096
+"""Pixels on the longer side of an enlarged picture."""
+
 VARIETY = 2
 """The factor on what is sampled. Past it, pictures fall apart."""
 

@@ -8,10 +8,19 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
-from diptych.inference.outputs import BLEND_FRAME_SECONDS, save_animation
+from diptych.inference.animations import BLEND_FRAME_SECONDS, save_animation
 from diptych.runtime.errors import UsageError
 from diptych.studio import markup
-from diptych.studio.tab import Control, Drawing, State, Tab, Updates, command_box, downloads
+from diptych.studio.tab import (
+    Control,
+    Drawing,
+    State,
+    Tab,
+    Updates,
+    command_box,
+    downloads,
+    scale_slider,
+)
 
 _FRAMES = 16
 _ENDS = {"source": "From", "target": "To"}
@@ -23,6 +32,7 @@ class Blend(State):
     target: bytes | None
     content: float = 0.5
     style: float = 0.5
+    scale: int = 1
 
 
 class BlendTab(Tab[Blend]):
@@ -39,6 +49,7 @@ class BlendTab(Tab[Blend]):
             sliders = [gr.Slider(0, 1, 0.5, step=0.01, label=c) for c in ("Content", "Style")]
         with gr.Column(elem_classes="right"):
             self.stale.render()
+            sliders.append(scale_slider())
             self.command, self.gif_command = command_box("the blend"), command_box("the GIF")
             self.files = downloads()
         return list(sliders)
@@ -47,34 +58,39 @@ class BlendTab(Tab[Blend]):
         return self._example
 
     def read(self, state: Blend, values: list[Any]) -> Blend:
-        content, style = values
-        return replace(state, content=content, style=style)
+        content, style, scale = values
+        return replace(state, content=content, style=style, scale=round(scale))
 
     def draw(self, state: Blend) -> Drawing:
         if not (state.source and state.target):
             raise UsageError("A blend needs two pictures. Drop one into From, and one into To.")
         model, ends = self.workspace.model, self.workspace.files(state, _ENDS).values()
-        blended = model.blend(*ends, content=state.content, style=state.style)
-        gif = self.workspace.name_for("blend", repr((*ends, state.saved_at)).encode(), ".gif")
+        blended = model.blend(*ends, content=state.content, style=state.style, scale=state.scale)
+        identity = repr((*ends, state.saved_at, state.scale)).encode()
+        gif = self.workspace.name_for("blend", identity, ".gif")
         if not gif.exists():
-            frames = model.interpolate(*ends, steps=_FRAMES, grid=False)
-            save_animation(frames, gif, BLEND_FRAME_SECONDS)
+            frames = model.interpolate(*ends, steps=_FRAMES, grid=False, scale=state.scale)
+            save_animation(frames, gif, BLEND_FRAME_SECONDS, model.frame.pixel_art)
         return Drawing((self.workspace.keep(blended), gif))
 
     def show(self, state: Blend, drawing: Drawing) -> Updates:
-        ends = self.workspace.files(state, _ENDS)
-        slots = {self.slots[end]: markup.slot(label, ends.get(end)) for end, label in _ENDS.items()}
+        ends, frame = self.workspace.files(state, _ENDS), self.workspace.frame
+        slots = {
+            self.slots[end]: markup.slot(label, ends.get(end), frame)
+            for end, label in _ENDS.items()
+        }
         if not drawing.files:
             return slots | {self.command: "", self.gif_command: "", self.files: None}
 
         def command(verb: str, *options: object) -> str:
+            names, scale = [end.name for end in ends.values()], ("--scale", state.scale)
             return shlex.join(
-                self.workspace.command(verb, *(e.name for e in ends.values()), *options)
+                self.workspace.command(verb, *names, *scale * (state.scale > 1), *options)
             )
 
         (still, gif), shares = drawing.files, ("--content", state.content, "--style", state.style)
         return slots | {
-            self.result: markup.figures({"Blend": still, "All the way": gif}),
+            self.result: markup.figures({"Blend": still, "All the way": gif}, frame),
             self.command: command("blend", *shares, "--out", "redrawn"),
             self.gif_command: command("interpolate", "--steps", _FRAMES, "--out", "redrawn.gif"),
             self.files: list(map(str, [still, gif, *ends.values()])),
@@ -87,7 +103,7 @@ class BlendTab(Tab[Blend]):
             ends = model.generate(list(np.eye(2, model.networks.text.width)), n=2)[::3]
         else:
             ends = model.generate(self.workspace.examples, n=2)[::3]
-        source, target = (self.workspace.square(self.workspace.keep(end)) for end in ends)
+        source, target = (self.workspace.framed(self.workspace.keep(end)) for end in ends)
         return Blend(source, target)
 
 

@@ -1,4 +1,4 @@
-"""The Create tab: a grid from a prompt and a style."""
+"""The Create tab: a grid from a prompt and a style, or of variations of a picture."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,33 +6,40 @@ from typing import Any
 
 import gradio as gr
 
-from diptych.inference.model import Fix
+from diptych.inference.generation import Fix
+from diptych.inference.prompts import STRENGTH
 from diptych.runtime import limits
 from diptych.runtime.errors import ModelError
 from diptych.studio import markup
-from diptych.studio.results import CODES, GridTab, Request
+from diptych.studio.results import CODES, SLOTS, GridTab, Request, Slot
 from diptych.studio.tab import Control, Drawing, Updates
 
 _COUNT = 8
-_UNUSED = "The prompt is not used: the content picture stands in for it until you type again."
+_UNUSED = "The prompt is not used: the {} stands in for it until you type again."
+_LABELS = {"style": "Style picture", "content": "Content picture", "like": "Picture to vary"}
+_USES = {"style": "Use as style", "content": "Use as content", "like": "Vary it"}
 
 
 class CreateTab(GridTab):
-    """A code that comes from a picture is locked, and unlocking it lets the picture go."""
+    """A code that comes from a picture is locked, and unlocking it lets the picture go.
+
+    A picture to vary takes the place of the other two, and a style picture takes its place.
+    """
 
     title = "Create"
 
     def lay_out(self) -> list[Control]:
-        self.slots, self.locks = {}, {}
+        self.slots: dict[Slot, gr.HTML] = {}
+        self.locks = {}
         with gr.Column(elem_classes="left"):
             self.add_prompt("Prompt")
             self.roll = gr.Button("Roll", variant="primary")
         with gr.Column(elem_classes="right"):
             self.add_grid()
             with gr.Row():
-                for code in CODES:
-                    use = gr.Button(f"Use as {code}", min_width=140)
-                    self.on(use.click, partial(self._use, code))
+                for slot in SLOTS:
+                    use = gr.Button(_USES[slot], min_width=80)
+                    self.on(use.click, partial(self._use, slot))
         with gr.Column(elem_classes="left"):
             self.refusal.render()
             with gr.Row():
@@ -42,43 +49,64 @@ class CreateTab(GridTab):
                         lock = self.locks[code] = gr.Checkbox(label=f"Lock {code}")
                         self.on(lock.input, partial(_locking, code), lock)
             variety = gr.Slider(0, limits.VARIETY, 1, step=0.05, label="Variety")
-        self.add_details()
+            with gr.Row():
+                self.slots["like"] = self.slot(partial(self._take, "like"))
+                meaning = "How far the variations go"
+                strength = gr.Slider(
+                    0, 1, STRENGTH, step=0.05, label="Strength", info=meaning, min_width=140
+                )
+        details = self.add_details()
         self.on(self.roll.click, lambda request, _: request.rolled())
         self.on(self.prompt.submit, lambda request, _: _prompted(request))
-        return [self.prompt, variety]
+        return [self.prompt, variety, strength, *details]
 
     def start(self) -> Request:
         return Request(self.workspace.examples[0], _COUNT)
 
     def read(self, state: Request, values: list[Any]) -> Request:
-        prompt, variety = values
+        prompt, variety, strength, scale, atlas = values
         state = state if prompt == state.prompt else _prompted(state)
-        return replace(state, prompt=prompt, variety=variety)
+        state = replace(state, prompt=prompt, variety=variety, strength=strength)
+        return replace(state, scale=round(scale), atlas=atlas)
 
     def show(self, state: Request, drawing: Drawing) -> Updates:
-        inputs, updates = self.workspace.files(state, CODES), super().show(state, drawing)
-        for code in CODES:
-            updates[self.slots[code]] = markup.slot(f"{code.title()} picture", inputs.get(code))
-            updates[self.locks[code]] = code in state.locked
-        if state.content:
-            updates[self.warning] = markup.note(_UNUSED, "remark")
-        cure = "unlock a code" if len(state.locked) > 1 else "raise the variety"
+        inputs, updates = self.workspace.files(state, SLOTS), super().show(state, drawing)
+        for slot, panel in self.slots.items():
+            updates[panel] = markup.slot(_LABELS[slot], inputs.get(slot), self.workspace.frame)
+        updates |= {lock: code in state.locked for code, lock in self.locks.items()}
+        if not state.prompts:
+            stand_in = _LABELS["content" if state.content else "like"].lower()
+            updates[self.warning] = markup.note(_UNUSED.format(stand_in), "remark")
+        knob = "strength" if state.like and not state.strength else "variety"
+        cure = "unlock a code" if len(state.locked) > 1 else f"raise the {knob}"
         label = f"Nothing to roll: {cure}" if drawing.alike else "Roll"
         return updates | {self.roll: gr.update(value=label, interactive=not drawing.alike)}
 
-    def _use(self, code: Fix, request: Request, _: None) -> Request:
-        return self._take(
-            code, request, self.workspace.square(self.drawing(request).files[request.chosen])
-        )
+    def _use(self, slot: Slot, request: Request, _: None) -> Request:
+        chosen = self.drawing(request).files[request.chosen]
+        return self._take(slot, request, self.workspace.framed(chosen))
 
-    def _take(self, code: Fix, request: Request, picture: bytes | None) -> Request:
-        if picture and (obstacle := self.workspace.model.lacks(code)):
+    def _take(self, slot: Slot, request: Request, picture: bytes | None) -> Request:
+        model = self.workspace.model if picture else None
+        if model and (obstacle := model.lacks("style" if slot == "like" else slot)):
             raise ModelError(obstacle)
-        return _locking(code, request, bool(picture), picture)
+        if slot != "like":
+            request = _varying(request, None) if picture and slot == "style" else request
+            return _locking(slot, request, bool(picture), picture)
+        if not model:
+            return _varying(request, None)
+        for code in CODES:
+            request = _locking(code, request, False)
+        return _varying(request, picture, alone=not model.lacks("content"))
 
 
 def _prompted(request: Request) -> Request:
+    request = replace(request, like_alone=False)
     return _locking("content", request, False) if request.content else request
+
+
+def _varying(request: Request, picture: bytes | None, alone: bool = False) -> Request:
+    return replace(request, like=picture, like_alone=alone)
 
 
 def _locking(code: Fix, request: Request, on: bool, picture: bytes | None = None) -> Request:

@@ -5,6 +5,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+from diptych.data.frames import Frame
 from diptych.inference.positions import Place
 from diptych.io.images import SUFFIXES
 
@@ -16,42 +17,50 @@ def note(text: str | None, kind: str = "warning", button: str = "") -> str:
     return f'<p class="note {kind}" role="{role}">{escape(text)}{offer}</p>' if text else ""
 
 
-def slot(label: str, picture: Path | None) -> str:
+def slot(label: str, picture: Path | None, frame: Frame) -> str:
     """Where a picture is dropped."""
     inside = _image(picture, label) if picture else "Drop a picture here, or click to choose one"
     remove = f'<button aria-label="Empty {escape(label)}">×</button>' if picture else ""
     accepted = ",".join(["image/*", *SUFFIXES])
     return (
-        f'<div class="slot"><label><input type="file" accept="{accepted}" '
+        f'<div {_framed("slot", frame)}><label><input type="file" accept="{accepted}" '
         f'aria-label="{escape(label)}">{inside}</label><span>{escape(label)}</span>{remove}</div>'
     )
 
 
-def grid(pictures: Sequence[Path], chosen: int) -> str:
+def grid(pictures: Sequence[Path], chosen: int, frame: Frame) -> str:
     cells = (
         f'<button value="{index}" aria-pressed="{str(index == chosen).lower()}">'
         f"{_image(picture, f'Picture {index + 1}')}</button>"
         for index, picture in enumerate(pictures)
     )
-    return f'<div class="grid">{"".join(cells)}</div>'
+    return f"<div {_framed('grid', frame)}>{''.join(cells)}</div>"
 
 
-def canvas(picture: Path | None, places: Sequence[Place]) -> str:
+def canvas(picture: Path | None, places: Sequence[Place], frame: Frame) -> str:
     """A picture to click on, with a ring for each place."""
+    shorter = min(frame.shape) / frame.width
     rings = "".join(
-        f'<i style="left: {x:.1%}; top: {y:.1%}; width: {size:.1%}"></i>' for x, y, size in places
+        f'<i style="left: {x:.1%}; top: {y:.1%}; width: {size * shorter:.1%}"></i>'
+        for x, y, size in places
     )
     ground = _image(picture, "") if picture else ""
-    return f'<button class="canvas" aria-label="Places">{rings}{ground}</button>'
+    return f'<button {_framed("canvas", frame)} aria-label="Places">{rings}{ground}</button>'
 
 
-def figures(pictures: dict[str, Path]) -> str:
+def figures(pictures: dict[str, Path], frame: Frame) -> str:
     """Side by side, by caption."""
     cells = (
         f"<figure>{_image(picture, caption)}<figcaption>{escape(caption)}</figcaption></figure>"
         for caption, picture in pictures.items()
     )
-    return f'<div class="figures">{"".join(cells)}</div>'
+    return f"<div {_framed('figures', frame)}>{''.join(cells)}</div>"
+
+
+def _framed(kind: str, frame: Frame) -> str:
+    """The attributes that give the pictures within an element the model's form."""
+    kinds = kind + " clear" * frame.alpha + " pixels" * frame.pixel_art
+    return f'class="{kinds}" style="--shape: {frame.width / frame.height}"'
 
 
 def _image(file: Path, text: str) -> str:

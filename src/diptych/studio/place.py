@@ -6,6 +6,7 @@ from typing import Any
 
 import gradio as gr
 
+from diptych.data.frames import Frame
 from diptych.inference.positions import SMALLEST, Place
 from diptych.studio import markup
 from diptych.studio.results import GridTab, Request
@@ -19,7 +20,7 @@ class PlaceTab(GridTab):
 
     def lay_out(self) -> list[Control]:
         with gr.Column(elem_classes="left"):
-            self.canvas = self.panel(_clicked)
+            self.canvas = self.panel(lambda state, at: clicked(state, at, self.workspace.frame))
         with gr.Column(elem_classes="right"):
             self.add_prompt("Subject")
             self.add_grid()
@@ -31,30 +32,37 @@ class PlaceTab(GridTab):
             label = "Size of the latest subject, and the next"
             size = gr.Slider(SMALLEST, 1, Request.size, step=0.01, label=label)
             self.refusal.render()
-        self.add_details()
+        details = self.add_details()
         self.on(roll.click, lambda request, _: request.rolled())
         self.on(clear.click, lambda request, _: replace(request, places=()))
-        return [self.prompt, size]
+        return [self.prompt, size, *details]
 
     def start(self) -> Request:
         places = (Place(0.28, 0.3, Request.size), Place(0.7, 0.68, Request.size))
         return Request(self.workspace.examples[0], _COUNT, places=places)
 
     def read(self, state: Request, values: list[Any]) -> Request:
-        prompt, size = values
-        return replace(state if size == state.size else _resized(state, size), prompt=prompt)
+        prompt, size, scale, atlas = values
+        state = state if size == state.size else _resized(state, size)
+        return replace(state, prompt=prompt, scale=round(scale), atlas=atlas)
 
     def show(self, state: Request, drawing: Drawing) -> Updates:
         chosen = drawing.files[state.chosen] if drawing.files else None
-        return super().show(state, drawing) | {self.canvas: markup.canvas(chosen, state.places)}
+        canvas = markup.canvas(chosen, state.places, self.workspace.frame)
+        return super().show(state, drawing) | {self.canvas: canvas}
 
 
-def _clicked(request: Request, click: dict[str, float]) -> Request:
+def clicked(request: Request, click: dict[str, float], frame: Frame) -> Request:
+    """A click near the middle of a place takes it away, and any other adds one."""
     x, y = (round(min(max(click[axis], 0.0), 1.0), 2) for axis in "xy")
-    apart = tuple(p for p in request.places if math.dist((x, y), p[:2]) > p.size / 4)
-    return replace(
-        request, places=(*apart, Place(x, y, request.size)) if apart == request.places else apart
+    width, height = frame.shape
+    apart = tuple(
+        p
+        for p in request.places
+        if math.hypot((x - p.x) * width, (y - p.y) * height) > p.size * min(width, height) / 4
     )
+    places = (*apart, Place(x, y, request.size)) if apart == request.places else apart
+    return replace(request, places=places)
 
 
 def _resized(request: Request, size: float) -> Request:

@@ -3,15 +3,28 @@
 import random
 import shlex
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import gradio as gr
 
-from diptych.inference.model import Fix
+from diptych.inference.generation import Fix
 from diptych.inference.positions import Place
+from diptych.inference.prompts import STRENGTH
 from diptych.studio import markup
-from diptych.studio.tab import Drawing, State, Tab, Updates, command_box, downloads
+from diptych.studio.tab import (
+    Control,
+    Drawing,
+    State,
+    Tab,
+    Updates,
+    command_box,
+    downloads,
+    scale_slider,
+)
 
+Slot = Fix | Literal["like"]
 CODES: tuple[Fix, Fix] = ("style", "content")
+SLOTS: tuple[Slot, ...] = (*CODES, "like")
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,11 @@ class Request(State):
     count: int
     style: bytes | None = None
     content: bytes | None = None
+    like: bytes | None = None
+    strength: float = STRENGTH
+    like_alone: bool = False
+    """Whether the picture to vary gives the content too."""
+
     seed: int = 0
     style_seed: int = 0
     locked: frozenset[Fix] = frozenset()
@@ -29,6 +47,22 @@ class Request(State):
     places: tuple[Place, ...] = ()
     size: float = 0.4
     """The size of the next place."""
+
+    scale: int = 1
+    atlas: bool = False
+    """Whether the download is of the whole grid."""
+
+    @property
+    def prompts(self) -> list[str]:
+        """The prompt, unless a picture stands in for it."""
+        return [] if self.content or self.like_alone else [self.prompt]
+
+    @property
+    def fix(self) -> Fix | None:
+        return min(self.locked, default=None)
+
+    def to_draw(self) -> Request:
+        return replace(self, chosen=0, scale=1, atlas=False)
 
     def single(self) -> Request:
         """The request for the chosen picture alone."""
@@ -59,48 +93,61 @@ class GridTab(Tab[Request]):
     def add_grid(self) -> None:
         self.result = self.panel(lambda request, click: request.choosing(click["index"]))
 
-    def add_details(self) -> None:
+    def add_details(self) -> list[Control]:
+        """The command and the downloads, with the controls for `scale` and `atlas`."""
         with gr.Column(elem_classes="right"):
             self.stale.render()
+            with gr.Row():
+                scale = scale_slider()
+                atlas = gr.Checkbox(label="Atlas", info="Download the whole grid, with its JSON")
             self.command, self.files = command_box("the chosen picture"), downloads()
+        return [scale, atlas]
 
     def draw(self, state: Request) -> Drawing:
-        model, inputs = self.workspace.model, self.workspace.files(state, CODES)
-        prompt = () if state.content else state.prompt
+        model, inputs = self.workspace.model, self.workspace.files(state, SLOTS)
         pictures = model.generate(
-            prompt,
+            state.prompts,
             style=inputs.get("style"),
             content=inputs.get("content"),
+            like=inputs.get("like"),
+            strength=state.strength if state.like else None,
             n=state.count,
             seed=state.seed,
             style_seed=state.style_seed,
-            fix=min(state.locked, default=None),
+            fix=state.fix,
             variety=state.variety,
             place=state.places,
         )
         alike = len({picture.tobytes() for picture in pictures}) == 1
-        return Drawing(tuple(map(self.workspace.keep, pictures)), model.unread(prompt), alike)
+        files = tuple(map(self.workspace.keep, pictures))
+        return Drawing(files, model.unread(state.prompts), alike)
 
     def show(self, state: Request, drawing: Drawing) -> Updates:
         if not drawing.files:
             return {self.warning: "", self.command: "", self.files: None}
-        files = [drawing.files[state.chosen], *self.workspace.files(state, CODES).values()]
+        results = drawing.files if state.atlas else [drawing.files[state.chosen]]
+        files = self.workspace.plain(results, state.scale)
+        command = self._command(state if state.atlas else state.single())
+        label = f"Redraw the {'atlas' if state.atlas else 'chosen picture'}"
         return {
             self.warning: markup.note(drawing.warning),
-            self.result: markup.grid(drawing.files, state.chosen),
-            self.command: self._command(state.single()),
-            self.files: list(map(str, files)),
+            self.result: markup.grid(drawing.files, state.chosen, self.workspace.frame),
+            self.command: gr.update(value=command, label=label),
+            self.files: list(map(str, [*files, *self.workspace.files(state, SLOTS).values()])),
         }
 
     def _command(self, request: Request) -> str:
-        names = {code: file.name for code, file in self.workspace.files(request, CODES).items()}
-        style = (
-            ("--style", names["style"]) if request.style else ("--style-seed", request.style_seed)
-        )
-        words = self.workspace.command("generate", "--seed", request.seed, *style)
+        words = self.workspace.command("generate", "--seed", request.seed)
+        words += ["--style-seed", str(request.style_seed)] * (not request.style)
+        for slot, file in self.workspace.files(request, SLOTS).items():
+            words += [f"--{slot}", file.name]
+        words += ["--strength", str(request.strength)] * bool(request.like)
         words += ["--variety", str(request.variety)] * (request.variety != 1)
         words += [word for place in request.places for word in ("--place", str(place))]
-        words += ["--out", "redrawn"]
-        if request.content:
-            return shlex.join([*words, "--content", names["content"]])
-        return shlex.join([*words, *["--"] * request.prompt.startswith("-"), request.prompt])
+        words += ["--scale", str(request.scale)] * (request.scale != 1)
+        if request.atlas:
+            words += ["--fix", request.fix] if request.fix else []
+            words += ["-n", str(request.count), "--plain"]
+        words += ["--out", "redrawn.png" if request.atlas else "redrawn"]
+        words += ["--" for prompt in request.prompts if prompt.startswith("-")]
+        return shlex.join([*words, *request.prompts])

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import gradio as gr
 from pydantic import ConfigDict, TypeAdapter, with_config
@@ -20,7 +20,7 @@ from diptych.runtime.errors import DataError, DiptychError
 from diptych.studio import markup
 from diptych.studio.workspace import Workspace
 
-Control = gr.Textbox | gr.Slider
+Control = gr.Textbox | gr.Slider | gr.Checkbox
 Updates = dict[Any, Any]
 """New values, by component."""
 
@@ -32,6 +32,7 @@ QUIETLY: dict[str, Any] = {
 }
 POLL_SECONDS = 3
 
+_MOST_SCALE = 8  # as every action writes its downloads anew
 _PANEL_SCRIPT = Path(__file__).with_name("panel.js").read_text(encoding="utf-8")
 _EXPLAINED = (DiptychError, OSError)  # a disk may fill, or a run be deleted while it is read
 _STALE = "The model has changed or gone since this was drawn, so the command no longer redraws it."
@@ -48,6 +49,10 @@ class State:
 
     latest: int = field(default=0, compare=False)
     """The latest model that the page has heard of."""
+
+    def to_draw(self) -> Self:
+        """Without whatever leaves the drawing as it is."""
+        return replace(self, chosen=0)
 
 
 @dataclass(frozen=True)
@@ -141,7 +146,7 @@ class Tab[S: State](ABC):
         return self.panel(lambda state, given: action(state, self._received(given)), min_width=140)
 
     def drawing(self, state: S) -> Drawing:
-        return self._drawn(replace(state, chosen=0))
+        return self._drawn(state.to_draw())
 
     def _draw(self, state: S) -> Drawing:
         saved_at = self.workspace.saved_at
@@ -155,7 +160,7 @@ class Tab[S: State](ABC):
             raise DataError(f"{given['name']} is over the limit of {limit}. Scale it down.")
         if "file" not in given:
             raise DataError(f"{given['name']} could not be uploaded. Drop a picture file in again.")
-        return self.workspace.square(given["file"])
+        return self.workspace.framed(given["file"])
 
     def _answer(self, page: tuple[str | None, list], *values: Any) -> Updates:
         (memory, actions), latest, refusal = page, self.workspace.saved_at, None
@@ -172,25 +177,28 @@ class Tab[S: State](ABC):
             except _EXPLAINED as error:
                 refusal = str(error)
         # Choosing a picture leaves the grid as it is. All else draws with the latest model.
-        kept = replace(state, chosen=before.chosen) == before and state.saved_at
+        kept = state.to_draw() == before.to_draw() and state.saved_at
         state = replace(state, saved_at=kept or latest, latest=latest)
         try:
-            drawing, failure = self.drawing(state), {}
+            shown = self.show(state, drawing := self.drawing(state))
         except _EXPLAINED as error:
-            drawing, failure = Drawing(), {self.result: markup.note(str(error), "failure")}
+            failure = {self.result: markup.note(str(error), "failure")}
+            shown = self.show(state, drawing := Drawing()) | failure
         stale = drawing.files and drawing.saved_at != self.workspace.saved_at
         notes = {
             self._memory: self._json.dump_json(state).decode(),
             self.refusal: markup.note(refusal, "refusal"),
             self.stale: markup.note(_STALE if stale else None, button="Draw it anew"),
         }
-        return self.show(state, drawing) | failure | notes
+        return shown | notes
 
 
-def _shown(control: Control, value: Any) -> float | str:
+def _shown(control: Control, value: Any) -> float | str | bool:
     """A slider's box may be empty or out of range. It counts as what it becomes once it is left."""
     if isinstance(control, gr.Slider):
         return float(min(max(value or 0, control.minimum), control.maximum))
+    if isinstance(control, gr.Checkbox):
+        return bool(value)
     # A box shows half of a surrogate pair as U+FFFD.
     return (value or "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -198,6 +206,10 @@ def _shown(control: Control, value: Any) -> float | str:
 def command_box(what: str) -> gr.Textbox:
     """Where a result's command is shown."""
     return gr.Textbox(label=f"Redraw {what}", interactive=False, buttons=["copy"], max_lines=4)
+
+
+def scale_slider() -> gr.Slider:
+    return gr.Slider(1, _MOST_SCALE, 1, step=1, label="Scale")
 
 
 def downloads() -> gr.File:

@@ -2,16 +2,19 @@
 
 import hashlib
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from PIL import Image
 
 from diptych.bundled import DEFAULT_MODEL
+from diptych.data.frames import Frame
 from diptych.inference.model import Model, load
 from diptych.inference.model_names import CONFIG, WEIGHTS, find_model
-from diptych.inference.outputs import save_png
+from diptych.inference.outputs import Output, save_png
+from diptych.inference.scaling import scaled
+from diptych.inference.sheets import Label
 from diptych.io.files import write_bytes
 from diptych.runtime.errors import DataError, ModelError
 from diptych.training.run.folder import RunFolder
@@ -29,6 +32,8 @@ class Workspace:
         self.model_folder = (_of_run(path) or find_model(name)).resolve()
         self.local = self.model_folder.is_relative_to(path) or path.parent == self.model_folder
         self.name = str(path) if self.local else name  # so that it holds in any folder
+        self.frame = Frame(1, 1)
+        """That of the model that was last used. It outlasts the model's folder."""
         self._load = lru_cache(1)(lambda _: load(self.model_folder, device=device))
         run = RunFolder(self.model_folder.parent)
         self.run = run if run.manifest.exists() else None
@@ -50,7 +55,9 @@ class Workspace:
     def model(self) -> Model:
         """The model. For a run that is still training, it is the latest one."""
         if saved_at := self.saved_at:
-            return self._load(saved_at)
+            model = self._load(saved_at)
+            self.frame = model.frame
+            return model
         if self.run and self.run.manifest.exists():
             raise ModelError("The run has not saved this model yet. Pictures appear when it does.")
         raise ModelError(f"{self.name} is gone. Put it back, or train it again.")
@@ -66,6 +73,19 @@ class Workspace:
             save_png(picture, path, durable=False)
         return path
 
+    def plain(self, results: Sequence[Path], scale: int) -> list[Path]:
+        """What `--plain --scale` makes of kept results: the one picture, or an atlas and index."""
+        if (len(results), scale) == (1, 1):
+            return list(results)
+        kind = "atlas" if len(results) > 1 else "picture"
+        path = self.name_for(kind, repr((*results, scale)).encode(), ".png")
+        output = Output(path, len(results), force=True, plain=True)
+        files = [path, *filter(None, [output.index])]
+        if not files[-1].exists():
+            pictures = (scaled(_opened(result), scale, self.frame) for result in results)
+            output.write(pictures, self.frame, [Label()], [Label()] * len(results))
+        return files
+
     def file(self, png: bytes, kind: str) -> Path:
         """A file of `png` that the page may have."""
         path = self.name_for(kind, png, ".png")
@@ -77,7 +97,7 @@ class Workspace:
         """A file for each picture that `state` holds in the fields named `slots`."""
         return {slot: self.file(png, slot) for slot in slots if (png := getattr(state, slot))}
 
-    def square(self, file: str | Path) -> bytes:
+    def framed(self, file: str | Path) -> bytes:
         """A PNG of an upload or a result, as the model sees it."""
         path, frame, png = Path(file).resolve(), self.model.frame, io.BytesIO()
         if not path.is_relative_to(self.folder):
@@ -92,6 +112,11 @@ class Workspace:
         """The start of a command for this model."""
         model = [] if self.name == DEFAULT_MODEL else [f"--model={self.name}"]
         return ["diptych", verb, *model, *map(str, words)]
+
+
+def _opened(file: Path) -> Image.Image:
+    with Image.open(file) as picture:
+        return picture.copy()
 
 
 def _of_run(path: Path) -> Path | None:

@@ -61,7 +61,7 @@ class Validation:
         pictures = [picture for content in contents for picture in model.decode(styles, content)]
         columns = [Label("style", None if self.hide_photos else picture) for picture in real]
         columns += [Label("sampled")] * len(sampled)
-        return make_sheet(pictures, rows, columns)
+        return make_sheet(pictures, rows, columns, model.frame)
 
     def score(self, model: Model) -> float:
         """KID between samples and the validation pictures, on ResNet-18's last map.

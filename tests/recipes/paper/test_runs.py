@@ -45,6 +45,8 @@ def test_a_model_draws_and_needs_nothing_from_the_hub(runs, recipe, monkeypatch)
         (["generate", "a rose"], ""),
         (["generate", "a rose", "--style", 0], "style"),
         (["interpolate", 0, 1, "--prompt", "a rose"], "style"),
+        (["generate", "a rose", "--like", 0], "style"),
+        (["generate", "--like", 0], "both"),
         (["generate", "--content", 0], "both"),
         (["interpolate", 0, 1], "both"),
         (["reconstruct", 0], "both"),
