@@ -8,16 +8,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from support import sprite
 
 import diptych
 from diptych import ModelError, RunError
 from diptych.config.settings import flatten, settings_of
 from diptych.config.versions import FORMAT_VERSION
+from diptych.data import Frame
 from diptych.io.colour import display_p3
 from diptych.recipes import fast
 from diptych.recipes.configs import make_config
 
 STORED = Path(__file__).parent / "stored"
+PETS_FINGERPRINT = "76b0032f13d39d663a27d3e85af190d6bcd49b3cc507e42f8abe34a04ef1b3fb"
+"""As release 1.0.0 computes it."""
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
@@ -61,15 +65,21 @@ def test_a_run_goes_on_with_its_own_settings(stored, capsys):
     model = resume(stored, steps=5)
     assert "Resuming at step 3" in capsys.readouterr().err
     assert model.record.steps == 5
-    assert (
-        settings_of(model.config)
-        == {**fast.SPEC.added_settings, "train.augment": "never"} | settings
-    )
+    lacking = {"train.augment": "never", "data.captions": "given", "pictures.zoom": 1}
+    lacking |= {"pictures.fit": "crop", "pictures.alpha": "white", "pictures.pixel_art": "no"}
+    assert settings_of(model.config) == dict(fast.SPEC.added_settings) | lacking | settings
 
 
 def test_no_default_of_today_reaches_what_was_stored(stored, monkeypatch):
     before, usual = diptych.load(stored / "run").config, make_config({})
-    for section in (usual.text, usual.networks, usual.loss, usual.train):
+    for section in (
+        usual.data,
+        usual.pictures,
+        usual.text,
+        usual.networks,
+        usual.loss,
+        usual.train,
+    ):
         defaults = type(section).__init__.__kwdefaults__
         for name, value in defaults.items():
             other = {int: value * 2, float: 0.125, str: value}[type(value)]
@@ -88,6 +98,20 @@ def test_a_model_of_version_1_that_started_from_flowers_regains_its_terms(first,
     path = first / "run" / "model" / "config.json"
     path.write_text(path.read_text().replace("--out RUN", "--out RUN --from flowers"))
     assert diptych.load(path).record.inherited_credits == [flowers.record.credit]
+
+
+def test_a_run_of_version_1_keeps_its_crops_and_captions(first):
+    """Today these pictures would be whole and transparent, and their captions have a colour."""
+    data = first / "pets"
+    for number, name in enumerate(["cat/a", "cat/b", "dog/c", "dog/d"]):
+        (data / name).parent.mkdir(exist_ok=True, parents=True)
+        sprite(40, 70, number).save(data / f"{name}.png")
+    path = first / "run" / "run.json"
+    manifest = json.loads(path.read_text())
+    manifest["data"] |= {"name": "pets", "pictures": 4, "fingerprint": PETS_FINGERPRINT}
+    path.write_text(json.dumps(manifest))
+    assert diptych.train(data, first / "run", steps=4).frame == Frame(32, 32)
+    assert json.loads(path.read_text())["data"]["fingerprint"] == PETS_FINGERPRINT
 
 
 def test_a_run_of_version_1_goes_on_with_pictures_whose_profile_it_ignored(first, capsys):

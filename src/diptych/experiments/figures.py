@@ -40,7 +40,7 @@ def fixed_codes(model: Model, rows: Sequence[Row]) -> Image.Image:
         for picture in model.generate([row.text], n=3, seed=3 * index, fix=fix)
     ]
     columns = [Label(name) for name in groups for _ in range(3)]
-    return make_sheet(pictures, [row.label for row in rows], columns)
+    return make_sheet(pictures, [row.label for row in rows], columns, model.frame)
 
 
 def style_transfer(
@@ -49,7 +49,7 @@ def style_transfer(
     """Figs 16 and 17: each caption in the style of each picture."""
     texts, labels = zip(*rows, strict=True)
     columns = [Label(picture=show(style)) for style in styles]
-    return make_sheet(model.generate(texts, style=styles), labels, columns)
+    return make_sheet(model.generate(texts, style=styles), labels, columns, model.frame)
 
 
 def interpolation(
@@ -58,7 +58,7 @@ def interpolation(
     """Figs 12 to 15: content moves down the rows, and style along them."""
     ends = show(source), show(target)
     rows, columns = (blend_labels(code, *ends, _STEPS) for code in ("content", "style"))
-    return make_sheet(model.interpolate(source, target, steps=_STEPS), rows, columns)
+    return make_sheet(model.interpolate(source, target, steps=_STEPS), rows, columns, model.frame)
 
 
 def moving_style(
@@ -71,4 +71,5 @@ def moving_style(
     """Fig 18: each caption is held while the style moves from one picture's to another's."""
     texts, labels = zip(*rows, strict=True)
     pictures = [p for t in texts for p in model.interpolate(source, target, prompt=t, steps=_STEPS)]
-    return make_sheet(pictures, labels, blend_labels("style", show(source), show(target), _STEPS))
+    columns = blend_labels("style", show(source), show(target), _STEPS)
+    return make_sheet(pictures, labels, columns, model.frame)

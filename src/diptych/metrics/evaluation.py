@@ -22,6 +22,7 @@ from diptych.data import (
 )
 from diptych.data.dataset import texts_of
 from diptych.data.frames import Frame
+from diptych.data.framing import PUBLISHED
 from diptych.data.splits import shuffled
 from diptych.inference.model import Model, as_model
 from diptych.inference.prompts import check_count
@@ -95,13 +96,14 @@ def evaluate(
         samples = samples or DEFAULT_SAMPLES
     assert model is None or isinstance(model, Model)
 
+    dataset = open_dataset(data, options, need_captions=model is not None)
     if model is None:
         assert pictures is not None
         folder = open_dataset(pictures, DataOptions(captions="given"), need_captions=False)
-        frame = _frame_of(folder).scaled(size)
+        frame = _frame_of(folder, dataset).scaled(size)
     else:
         frame = model.frame.scaled(size)
-    prepared = _prepare(open_dataset(data, options, need_captions=model is not None), frame)
+    prepared = _prepare(dataset, frame)
     if model and frame != model.frame and any(e.made_from is not None for e in prepared.examples):
         # Measured colours vary a little with the size. These are the ones that it learned.
         prepared = replace(prepared, examples=prepare(prepared.dataset, model.frame).examples)
@@ -150,13 +152,11 @@ def evaluate(
     return result
 
 
-def _frame_of(folder: Dataset) -> Frame:
-    """The paper's, unless the folder holds a model's results that are no opaque squares."""
-    if _results(folder.examples[:1]):
-        frame = choose_frame(folder)
-        if frame.alpha or frame.width != frame.height:
-            return frame
-    return Frame(USUAL, USUAL)
+def _frame_of(folder: Dataset, real: Dataset) -> Frame:
+    """The paper's, unless `folder` holds results: then that of a model that learned from `real`."""
+    if real.format in PUBLISHED or not _results(folder.examples[:1]):
+        return Frame(USUAL, USUAL)
+    return choose_frame(folder)
 
 
 def _results(examples: Iterable[Example]) -> list[str]:
