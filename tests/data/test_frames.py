@@ -77,6 +77,7 @@ SETS = {
     "sprites": (lambda k: sprite(20, 28, k), art(20, 28)),
     "tiles": (lambda k: sprite(16, 16, k).convert("RGB"), art(16, 16, alpha=False)),
     "sprites of many sizes": (lambda k: sprite(12 + 3 * k, 30 - k, k), art(40, 32)),
+    "sprites enlarged a little": (lambda k: enlarged(sprite(16, 16, k), 4), art(64, 64, zoom=4)),
     "enlarged sprites": (lambda k: enlarged(sprite(16, 24, k), 10), art(16, 24)),
 }
 
@@ -87,15 +88,16 @@ def test_a_set_gets_its_own_frame(name, tmp_path):
     assert frame_of(tmp_path, map(make, range(8))) == expected
 
 
-def test_the_largest_sprite_is_found_among_many(tmp_path):
-    sprites = [sprite(8 + k % 2, 8, k) for k in range(299)] + [sprite(41, 17)]
-    assert frame_of(tmp_path, sprites) == art(48, 24)
+def test_the_largest_sprite_is_found_among_many_and_a_sheet_does_not_count(tmp_path):
+    sprites = [sprite(15 + k % 2, 8, k) for k in range(298)] + [sprite(30, 17), sprite(120, 90)]
+    assert frame_of(tmp_path, sprites) == art(32, 24)
 
 
 @pytest.mark.parametrize(
     ("asked", "expected"),
     [
         ({"size": 64}, art(64, 64, zoom=2)),
+        ({"zoom": 3}, art(72, 96, zoom=3)),
         ({"size": 16}, whole(16, 16, alpha=True)),
         ({"pixel_art": "no"}, whole(24, 32, alpha=True)),
         ({"size": 64, "fit": "crop", "alpha": "white"}, Frame(64, 64)),
@@ -103,6 +105,23 @@ def test_the_largest_sprite_is_found_among_many(tmp_path):
 )
 def test_what_is_asked_for_wins(asked, expected, tmp_path):
     assert frame_of(tmp_path, [sprite(24, 32, k) for k in range(3)], **asked) == expected
+
+
+@pytest.mark.parametrize(
+    "asked", [{"zoom": 9}, {"zoom": 2, "size": 32}, {"pixel_art": "yes", "fit": "crop"}]
+)
+def test_settings_that_cannot_hold_are_refused(asked, tmp_path):
+    with pytest.raises(diptych.UsageError, match=r"do not fit|never cropped"):
+        frame_of(tmp_path, [sprite(24, 32)], **asked)
+
+
+def test_soft_icons_reach_a_batch_as_they_are(tmp_path):
+    icon = disc(72, 72, (0,) * 4)
+    assert len(np.unique(batch_of(tmp_path, [icon] * 2), axis=0)) == 1
+
+
+def test_a_frame_of_about_the_scoring_size_is_scored_as_it_is():
+    assert (whole(56, 72).scaled(64), whole(96, 128).scaled(64)) == (whole(56, 72), whole(55, 74))
 
 
 def test_a_published_set_keeps_the_papers_frame():
@@ -172,7 +191,7 @@ def test_a_hidden_colour_has_no_effect_and_a_white_edge_stays_white(tmp_path):
     assert first[first[..., 3] > 30][:, :3].min() > 225
 
 
-@pytest.mark.parametrize("times", [1, 8])
+@pytest.mark.parametrize("times", [1, 4])
 def test_sprites_reach_a_batch_pixel_for_pixel(times, tmp_path):
     sprites = [sprite(16, 16), sprite(32, 32, 1), sprite(23, 31, 2)]
     seen = batch_of(tmp_path, [enlarged(picture, times) for picture in sprites])

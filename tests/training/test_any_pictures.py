@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support import train_tiny, write_pictures
+from support import sprite, train_tiny, write_pictures
 
 import diptych
 from diptych.data import Frame
 from diptych.recipes.building import build_networks
 from diptych.recipes.configs import make_config
 from diptych.recipes.fast.alpha import premultiplied
+from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.palette import Palette, palette_of
+from diptych.training.source import config_from
 
 
 def colours(pictures):
@@ -65,6 +67,26 @@ def test_a_run_starts_from_a_model_of_another_size_and_other_channels(
     photos = write_pictures(tmp_path / "photos", [Image.effect_noise((300, 150), 50)] * 3)
     second = train_tiny(photos, tmp_path / "b", steps=1, start_from=sprite_model)
     assert second.frame == Frame(32, 16, crop=False)  # about the area of 20×28
+
+
+@pytest.mark.parametrize("size", ["32", "56x72", "256"])
+def test_at_another_size_a_source_still_draws_its_pictures(size, flowers):
+    config = config_from(flowers.config, {"size": size, "pictures.alpha": "keep"})
+    networks = build_networks(config, torch.device("cpu"))
+    networks.inherit(flowers.networks)
+    networks.eval()
+    codes = flowers.sample_styles(range(8)), flowers.encode_text(["red", "yellow"] * 4)
+    with torch.no_grad():
+        pair = [
+            thumbnail(n.generator(*codes)[:, :3]).flatten() for n in (networks, flowers.networks)
+        ]
+    assert torch.corrcoef(torch.stack(pair))[0, 1] > 0.8
+
+
+def test_a_few_soft_pixels_stay_out_of_a_palette():
+    pixels = np.array([sprite(32, 32, seed) for seed in range(4)])
+    pixels[0, 0, :5] = 90
+    assert palette_of(pixels)[:, 3].unique().tolist() == [-1, 1]
 
 
 @pytest.mark.parametrize("size", ["8", "16x256", "56x72", "33x17", "136x88", "200"])

@@ -53,8 +53,8 @@ class DataOptions(Section):
 class PictureConfig(Section):
     """How pictures are brought to the model's `size`. `auto` goes by the data."""
 
-    fit: Literal["auto", "whole", "crop"] = "auto"
-    """Keep all of each picture, or take the paper's random crops from its centre."""
+    fit: Literal["auto", "whole", "exact", "crop"] = "auto"
+    """Keep all of each picture, do so and never bend it, or take the paper's random crops."""
 
     alpha: Literal["auto", "keep", "white"] = "auto"
     """Learn and draw transparency, or put the pictures on white."""
@@ -63,7 +63,14 @@ class PictureConfig(Section):
     """Whether pictures are kept pixel for pixel, and results keep to their palette."""
 
     zoom: int = auto_within(1, 32)
-    """How many times pixel art is enlarged."""
+    """How many times pixel art is enlarged. Above 1, the pictures are taken for pixel art."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.zoom > 1 and (self.pixel_art == "no" or self.fit == "crop"):
+            raise UsageError("zoom is only for pixel art, which is never cropped. Leave it out.")
+        if self.pixel_art == "yes" and self.fit == "crop":
+            raise UsageError("fit is crop, but pixel art is never cropped. Leave one out.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,3 +194,9 @@ class Config(Section):
 
     def check_source(self, source: Config) -> None:
         """Raise a `UsageError` if a run cannot start from the weights of a model of `source`."""
+
+
+def captioned_as(config: Config, options: DataOptions | None) -> DataOptions:
+    """`options`, but with no made-up captions for a model that learned without them."""
+    options = options or DataOptions()
+    return replace(options, captions="given") if config.data.captions == "given" else options

@@ -69,6 +69,9 @@ class Dataset:
     file: str = ""
     """The file within its folder, if that was given in place of the folder."""
 
+    published: bool = False
+    """Whether it is a built-in set or in a published layout, and so keeps the paper's frame."""
+
     mirror: bool = False
     """Whether a mirrored picture is known to suit its captions as well."""
 

@@ -63,18 +63,15 @@ def fit_whole(image: Image.Image, shape: Shape) -> Image.Image:
 def fit_sprite(image: Image.Image, shape: Shape, zoom: int) -> Image.Image:
     """Pixel art, pixel for pixel and `zoom` times as large, in the middle of `shape`.
 
-    Art that was saved enlarged is reduced until it fits. If it cannot be, it is fitted whole.
+    Art that was saved enlarged is reduced first. What is still too large loses rows and columns,
+    so that no new colour comes about.
     """
-    room = Shape(shape.width // zoom, shape.height // zoom)
     if image.size == shape:
         return image
-    if (over := max(image.width / room.width, image.height / room.height)) > 1:
-        pixels = np.asarray(image)
-        step = max(block_size(pixels), math.ceil(over))
-        if _grid(pixels)[0] % step:
-            return fit_whole(image, shape)
-        image = Image.fromarray(pixels[::step, ::step])
-    image = image.resize((image.width * zoom, image.height * zoom), Image.Resampling.NEAREST)
+    block = block_size(np.asarray(image))
+    scale = min(zoom / block, shape.width / image.width, shape.height / image.height)
+    width, height = (max(round(length * scale), 1) for length in image.size)
+    image = image.resize((width, height), Image.Resampling.NEAREST)
     ground = (0,) * 4 if image.mode == "RGBA" else _plain_ground(np.asarray(image))
     if ground is None:  # a tile, which a border would spoil
         return image.resize(shape, Image.Resampling.NEAREST)
@@ -83,16 +80,10 @@ def fit_sprite(image: Image.Image, shape: Shape, zoom: int) -> Image.Image:
 
 def block_size(pixels: np.ndarray) -> int:
     """How many times a picture has been enlarged by whole pixels, if it has the detail to tell."""
-    spacing, edges = _grid(pixels)
-    return spacing if edges >= _LEAST_EDGES else 1
-
-
-def _grid(pixels: np.ndarray) -> tuple[int, int]:
-    """The spacing of the widest grid that all changes of colour lie on, and their number."""
     rows = np.flatnonzero((pixels[1:] != pixels[:-1]).any((1, 2)))
     columns = np.flatnonzero((pixels[:, 1:] != pixels[:, :-1]).any((0, 2)))
     edges = np.concatenate([rows, columns]) + 1
-    return math.gcd(*pixels.shape[:2], *edges.tolist()), len(edges)
+    return math.gcd(*pixels.shape[:2], *edges.tolist()) if len(edges) >= _LEAST_EDGES else 1
 
 
 def _is_cut_out(image: Image.Image) -> bool:

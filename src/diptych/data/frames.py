@@ -1,6 +1,6 @@
 """The form in which a model has its pictures: their shape, their channels and their framing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 import numpy as np
@@ -29,18 +29,23 @@ class Frame:
     zoom: int = 1
     """How many times pixel art is enlarged."""
 
+    exact: bool = field(default=False, repr=False, compare=False)
+    """Whether training must not bend the pictures. It has no bearing on how they are read."""
+
     @classmethod
     def of(cls, config: Config) -> Frame:
         """Whatever `config` still leaves to `auto` is as in the paper."""
         pictures = config.pictures
         pixel_art = pictures.pixel_art == "yes"
-        crop = pictures.fit != "whole" and not pixel_art
-        return cls(*config.shape, crop, pictures.alpha == "keep", pixel_art, pictures.zoom or 1)
+        crop = pictures.fit in ("auto", "crop") and not pixel_art
+        alpha, exact = pictures.alpha == "keep", pictures.fit == "exact"
+        return cls(*config.shape, crop, alpha, pixel_art, pictures.zoom or 1, exact)
 
     def settled[C: Config](self, config: C) -> C:
         """`config`, with the settings that give this frame."""
+        exact = self.exact or config.pictures.fit == "exact"
         pictures = PictureConfig(
-            fit="crop" if self.crop else "whole",
+            fit="crop" if self.crop else "exact" if exact else "whole",
             alpha="keep" if self.alpha else "white",
             pixel_art="yes" if self.pixel_art else "no",
             zoom=self.zoom,
@@ -77,9 +82,12 @@ class Frame:
         return f"{self.width}×{self.height}, {'transparent, ' * self.alpha}{kind}"
 
     def scaled(self, side: int) -> Frame:
-        """The same at the area of a square of that side. Pixel art stays as it is."""
+        """The same at the area of a square of that side, unless it is nearly so, or pixel art."""
+        near = self.width != self.height and abs(self.shape.side / side - 1) < 0.07
+        if self.pixel_art or near:
+            return self
         width, height = (round(n * side / self.shape.side) for n in self.shape)
-        return self if self.pixel_art else replace(self, width=width, height=height)
+        return replace(self, width=width, height=height)
 
     def read(self, picture: images.PictureLike, rough: bool = False) -> np.ndarray:
         """A picture as a model is given it, with no margin.

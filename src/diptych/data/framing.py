@@ -15,10 +15,8 @@ from diptych.data.fitting import block_size
 from diptych.data.frames import Frame
 from diptych.data.loading.decoding import decode_all
 from diptych.data.splits import name_hash
+from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import track
-
-PUBLISHED = {"garden", "mnist-cb", "stackgan", "reed-torch7", "cub", "oxford102", "coco"}
-"""The formats that keep the paper's frame."""
 
 _SAMPLE, _SAMPLE_OF_SPRITES = 64, 2_000
 _SMALL, _LARGEST_SPRITE, _LARGEST_EXAMINED = 96, 128, 1024  # pixels on the longer side
@@ -53,20 +51,33 @@ def choose_frame(
 
     Pictures that are not small come to about the area of a square of that `side`.
     """
-    wanted, published = wanted or PictureConfig(), dataset.format in PUBLISHED
-    sample = [] if published else _traits(dataset.examples, _SAMPLE)
-    crop = published if wanted.fit == "auto" else wanted.fit == "crop"
+    wanted = wanted or PictureConfig()
+    sample = [] if dataset.published else _traits(dataset.examples, _SAMPLE)
+    crop = dataset.published if wanted.fit == "auto" else wanted.fit == "crop"
     alpha = wanted.alpha == "keep"
     if wanted.alpha == "auto" and sample:
         alpha = sum(picture.transparent for picture in sample) >= _TRANSPARENT_SHARE * len(sample)
 
-    may_be_sprites = wanted.pixel_art == "yes" or (wanted.pixel_art == "auto" and not crop)
-    canvas = _canvas(dataset, sample, wanted.pixel_art == "yes") if may_be_sprites else None
-    shape = shape or canvas or _own_shape(sample, side)
+    own, certain = _shared_shape(sample), wanted.pixel_art == "yes" or wanted.zoom > 1
+    canvas = None
+    if certain or (wanted.pixel_art == "auto" and not crop):
+        canvas = _canvas(dataset, sample, certain)
+    if canvas and wanted.zoom and not shape:
+        shape = Shape(canvas.width * wanted.zoom, canvas.height * wanted.zoom)
+    if own and canvas and (own.width < canvas.width or own.height < canvas.height):
+        own = None  # a few sprites are larger
+    shape = shape or own or canvas or _usual_proportions(sample, side)
     zoom = min(shape.width // canvas.width, shape.height // canvas.height) if canvas else 0
-    if zoom or wanted.pixel_art == "yes":
-        return Frame(*shape, False, alpha, True, min(wanted.zoom or zoom or 1, *shape))
-    return Frame(*shape, crop, alpha)
+    if zoom or certain:
+        if wanted.zoom > max(zoom, 1) or max(shape) > LARGEST:
+            raise UsageError(
+                f"At pictures.zoom={wanted.zoom}, the pictures do not fit the size, which is at "
+                f"most {LARGEST}. Use a lower zoom, or a larger size."
+            )
+        return Frame(*shape, False, alpha, True, wanted.zoom or zoom or 1)
+    icons = shape == own and (alpha or max(shape) <= _SMALL // 2)
+    exact = not crop and (icons if wanted.fit == "auto" else wanted.fit == "exact")
+    return Frame(*shape, crop, alpha, exact=exact)
 
 
 def _traits(examples: Sequence[Example], count: int) -> list[_Traits]:
@@ -98,6 +109,9 @@ def _canvas(dataset: Dataset, sample: list[_Traits], certain: bool) -> Shape | N
         return None
     if len(set(shapes)) > 1 and len(dataset.examples) > _SAMPLE:  # so look for the largest
         shapes += _sprite_shapes(_traits(dataset.examples, _SAMPLE_OF_SPRITES), certain)
+    # A sheet or a map among its tiles must not make specks of them.
+    most = 2 * np.quantile([max(shape) for shape in shapes], 0.9, method="lower")
+    shapes = [shape for shape in shapes if max(shape) <= most]
     if len(set(shapes)) == 1 and min(shapes[0]) >= STEP:
         return shapes[0]
     longest = np.max(shapes, 0).tolist()
@@ -105,13 +119,12 @@ def _canvas(dataset: Dataset, sample: list[_Traits], certain: bool) -> Shape | N
 
 
 def _sprite_shapes(sample: list[_Traits], certain: bool) -> list[Shape]:
-    """Of the pixel art in `sample`. A large picture counts at its size before it was enlarged."""
+    """Of the pixel art in `sample`, each at its size before it was enlarged."""
     art = [picture for picture in sample if picture.block or certain]
-    # All count as enlarged alike, as a plain one may seem more so by chance.
-    blocks = [picture.block or 1 for picture in art if max(picture.shape) > _SMALL]
+    blocks = [picture.block or 1 for picture in art]
     usual_block, shapes = max(blocks, key=blocks.count, default=1), []
-    for (width, height), transparent, _ in art:
-        block = usual_block if max(width, height) > _SMALL else 1
+    for (width, height), transparent, block in art:
+        block = block if block > 1 else usual_block  # a plain picture does not show it
         # A large drawing in flat colours has hard edges too, but is no pixel art.
         most = LARGEST if certain else _LARGEST_SPRITE if transparent or block > 1 else _SMALL
         if max(width, height) <= most * block:
@@ -119,12 +132,16 @@ def _sprite_shapes(sample: list[_Traits], certain: bool) -> list[Shape]:
     return shapes
 
 
-def _own_shape(sample: list[_Traits], side: float) -> Shape:
-    """The small size that nearly all the pictures share, or else their usual proportions."""
-    shapes = [picture.shape for picture in sample] or [Shape(LARGEST, LARGEST)]
-    usual = max(shapes, key=shapes.count)
-    if shapes.count(usual) >= 0.9 * len(shapes) and STEP <= min(usual) <= max(usual) <= _SMALL:
-        return usual
+def _shared_shape(sample: list[_Traits]) -> Shape | None:
+    """The small size that nearly all the pictures have, if there is one."""
+    shapes = [picture.shape for picture in sample]
+    usual = max(shapes, key=shapes.count, default=Shape(0, 0))
+    small = STEP <= min(usual) <= max(usual) <= _SMALL
+    return usual if small and shapes.count(usual) >= 0.9 * len(shapes) else None
+
+
+def _usual_proportions(sample: list[_Traits], side: float) -> Shape:
+    shapes = [picture.shape for picture in sample] or [Shape(USUAL, USUAL)]
     slants = np.sort([math.log(width / height) for width, height in shapes])
     slant = slants[len(slants) // 4 : len(slants) - len(slants) // 4].mean()
 

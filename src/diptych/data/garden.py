@@ -222,6 +222,7 @@ def dataset() -> Dataset:
         name="garden",
         format="garden",
         examples=tuple(with_held_out(examples)),
+        published=True,
         mirror=True,
         credit="garden, a set that diptych draws itself (MIT licence).",
     )

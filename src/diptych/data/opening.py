@@ -96,6 +96,7 @@ def open_dataset(
         examples=tuple(with_held_out(examples)),
         skipped=tuple(skipped),
         file=tree.chosen or "",
+        published=reader in PUBLISHED,
         mirror=credit in credits.PHOTOGRAPHS,
         credit=credit,
         origin=f"{tree.root.resolve()} {tree.chosen} {options} {all_captioned}",

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from diptych.bundled import DEFAULT_MODEL
+from diptych.config.base import captioned_as
 from diptych.data import DataOptions, Prepared, open_dataset, prepare
 from diptych.data.dataset import texts_of
 from diptych.data.splits import shuffled
@@ -54,7 +55,7 @@ def diagnose(
     for name in () if force else ("report.html", "report.json"):
         check_replaceable(folder / name, _SIGNATURE)
     model = as_model(model, device)
-    prepared = prepare(open_dataset(data, options), model.frame)
+    prepared = prepare(open_dataset(data, captioned_as(model.config, options)), model.frame)
     prepared.report_skipped()
     if len(prepared.examples) < _FEWEST:
         raise DataError(

@@ -74,7 +74,7 @@ def train_judge(pixels: np.ndarray, truth: np.ndarray) -> Judge:
 
 def _shrunk(pixels: np.ndarray) -> Tensor:
     parts = (
-        to_tensor(on_white(pixels)[at : at + 256], torch.device("cpu"))
+        to_tensor(on_white(pixels[at : at + 256]), torch.device("cpu"))
         for at in range(0, len(pixels), 256)
     )
     return torch.cat([F.interpolate(x, _SIDE, mode="bilinear", antialias=True) for x in parts])

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from diptych.bundled import DEFAULT_MODEL
+from diptych.config.base import captioned_as
 from diptych.config.sizes import USUAL
 from diptych.data import (
     DataOptions,
@@ -22,7 +23,6 @@ from diptych.data import (
 )
 from diptych.data.dataset import texts_of
 from diptych.data.frames import Frame
-from diptych.data.framing import PUBLISHED
 from diptych.data.splits import shuffled
 from diptych.inference.model import Model, as_model
 from diptych.inference.prompts import check_count
@@ -39,6 +39,7 @@ from diptych.version import __version__
 
 DEFAULT_SAMPLES = 1_000
 _USUAL_REAL, _DRAWN_AT_ONCE, _FEW = 2_000, 256, 500
+_DRAWN_FROM = ("prompt", "like", "content")
 _WHOLE = {"samples_framing": "whole, bicubic to the size if need be"}
 
 
@@ -96,6 +97,7 @@ def evaluate(
         samples = samples or DEFAULT_SAMPLES
     assert model is None or isinstance(model, Model)
 
+    options = captioned_as(model.config, options) if model else options
     dataset = open_dataset(data, options, need_captions=model is not None)
     if model is None:
         assert pictures is not None
@@ -154,7 +156,7 @@ def evaluate(
 
 def _frame_of(folder: Dataset, real: Dataset) -> Frame:
     """The paper's, unless `folder` holds results: then that of a model that learned from `real`."""
-    if real.format in PUBLISHED or not _results(folder.examples[:1]):
+    if real.published or not _results(folder.examples[:1]):
         return Frame(USUAL, USUAL)
     return choose_frame(folder)
 
@@ -162,7 +164,10 @@ def _frame_of(folder: Dataset, real: Dataset) -> Frame:
 def _results(examples: Iterable[Example]) -> list[str]:
     """The files of `examples`, if `generate` wrote them all."""
     files = [getattr(example.source, "path", "") for example in examples]
-    drawn = all(file and png_text(file, "seed") and png_text(file, "prompt") for file in files)
+    drawn = all(
+        file and png_text(file, "seed") and any(png_text(file, k) for k in _DRAWN_FROM)
+        for file in files
+    )
     return files if drawn else []
 
 

@@ -9,7 +9,7 @@ from diptych.config import Config
 from diptych.config.base import FRAME_SETTINGS
 from diptych.config.settings import settings_of
 from diptych.data import Dataset
-from diptych.data.framing import PUBLISHED, choose_frame
+from diptych.data.framing import choose_frame
 from diptych.data.opening import BUILT_IN
 from diptych.inference.model_folder import TrainingRecord, write_model
 from diptych.io.files import atomic
@@ -50,7 +50,7 @@ def training_command(config: Config, data: Dataset, budget: Budget, source: str 
     """For the card. It names the settings that differ from the defaults, and no local path."""
     usual = defaults_of(config.recipe) | {"recipe": DEFAULT_RECIPE}
     usual |= {"text.encoder": "minilm"} if config.default_encoder == "minilm" else {}
-    if data.format in PUBLISHED and not source:
+    if data.published and not source:
         usual |= {n: settings_of(choose_frame(data).settled(config))[n] for n in FRAME_SETTINGS}
     if config.shape != config.shape.nearest_allowed():  # the set's own, which it gets unasked
         usual["size"] = config.size

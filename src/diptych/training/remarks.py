@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 
-from diptych.data.framing import PUBLISHED
 from diptych.data.loading.batches import Batches
 from diptych.inference.model import Model
 from diptych.recipes.base import Terms
@@ -26,7 +25,7 @@ def announce(trainer: Trainer, tracker: Tracker) -> None:
         f"{precision}, width {trainer.config.networks.width})."
     )
     data, config = trainer.batches.data, trainer.config
-    if data.dataset.format not in PUBLISHED or not data.frame.is_papers:
+    if not data.dataset.published or not data.frame.is_papers:
         only = f" The {config.recipe} recipe draws only opaque squares." * (not config.any_pictures)
         say(f"Pictures are {data.frame}.{only}")
     if trainer.text_steps and not tracker.pretraining and tracker.text_progress() < 0.5:

@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 from data.makers import GIVEN, captions, picture, prepared, reasons, sidecar_set, swatches, write
+from PIL import Image
 
 from diptych.data import open_dataset
+from diptych.data.captions.phrases import needs_colour
 from diptych.data.loading import colouring
 from diptych.data.sources import FileSource
 from diptych.inference.outputs import save_png, save_sheet
@@ -104,3 +106,20 @@ def test_scores_at_another_size_use_the_models_own_captions(tmp_path, model, mon
     write(tmp_path, {f"{i}.png": i for i in range(10)})
     with pytest.raises(StopIteration, match=f"something {model.frame.outer.height}"):
         evaluation.evaluate(tmp_path, model=model, size=32, split="all", samples=10)
+
+
+def test_a_users_words_outlast_a_table_that_lacks_the_picture_or_has_an_apostrophe(tmp_path):
+    for name in ("a", "b"):
+        Image.new("RGB", (8, 8)).save(tmp_path / f"{name}.png")
+    (tmp_path / "metadata.csv").write_text("file_name,text\na.png,'+' sign")
+    (tmp_path / "b.txt").write_text("my own tabby")
+    examples = open_dataset(tmp_path).examples
+    assert [example.captions for example in examples] == [("'+' sign",), ("my own tabby",)]
+
+
+@pytest.mark.parametrize(
+    ("words", "needed"),
+    [("dress, Black Friday", True), ("dress, Red", False), ("dress, dark blue", False)],
+)
+def test_an_outer_folder_gives_the_colour_only_if_it_names_one(words, needed):
+    assert needs_colour(words) == needed

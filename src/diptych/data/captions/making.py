@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeGuard
 
 from diptych.data.captions.names import file_words, folder_words, may_be_class
@@ -10,7 +11,8 @@ from diptych.data.captions.phrases import joined
 from diptych.data.captions.results import SHEET, as_result
 from diptych.data.dataset import Example, Skipped
 from diptych.data.readers.folders import kohya_classes, names_and_splits
-from diptych.data.readers.reader import EMPTY_CAPTION, Entry, Uncaptioned
+from diptych.data.readers.reader import EMPTY_CAPTION, Entry, Uncaptioned, with_captions
+from diptych.data.readers.sidecar import captions_in_files, sidecars
 from diptych.data.sources import FileSource
 from diptych.data.splits import FolderPath, folder_path
 from diptych.data.tree import Tree
@@ -37,7 +39,8 @@ def completed(entries: Iterable[Entry], tree: Tree, by_class: bool, always: bool
     `by_class` says that their captions are only the names of their folders. With `always`, a set
     that is nearly all captioned is completed too.
     """
-    found = [_looked_into(entry, tree, by_class) for entry in entries]
+    texts = sidecars(tree)
+    found = [_looked_into(entry, tree, texts, by_class) for entry in entries]
     pictures = {i: e for i, entry in enumerate(found) if (e := _example(entry))}
     if not pictures:  # then the sheets are why
         return [Skipped(e.path, SHEET) if _is_sheet(e) else e for e in found]
@@ -88,14 +91,19 @@ def folders_of(names: Sequence[str], tree: Tree | None = None) -> dict[FolderPat
     return {path: Folder(folder.words, None) for path, folder in folders.items()}
 
 
-def _looked_into(entry: Entry, tree: Tree, by_class: bool) -> Entry:
-    """A picture that no file gives a caption may carry one itself."""
+def _looked_into(entry: Entry, tree: Tree, texts: dict[str, list[str]], by_class: bool) -> Entry:
+    """A picture that its layout gives no caption may have one among `texts`, or carry one."""
     if isinstance(entry, Example) and by_class:
         entry = Uncaptioned(replace(entry, captions=(), label=None), _NO_PROMPT, absent=True)
     elif isinstance(entry, Example) and not entry.captions:
         entry = Uncaptioned(entry, EMPTY_CAPTION, absent=True)
     if not (isinstance(entry, Uncaptioned) and entry.absent):
         return entry
+    beside = with_captions(
+        entry.example, partial(captions_in_files, texts.get(entry.example.name, []))
+    )
+    if isinstance(beside, Example) and beside.captions:
+        return beside
     result = as_result(entry.example, tree)
     return result if isinstance(result, Skipped) or result.captions else entry
 

@@ -18,8 +18,11 @@ def joined(parts: Iterable[str]) -> str:
 
 
 def needs_colour(words: str) -> bool:
-    """Whether a picture's names leave its colour open."""
-    return not COLOURS.search(words)
+    """Whether a picture's names leave its colour open. An outer folder's name must be a colour
+    and little else, as `Black Friday` says nothing of one."""
+    own, *outer = words.split(", ")
+    named = (part for part in outer if len(COLOURS.sub("", part).strip()) < 6 or part.islower())
+    return not any(COLOURS.search(part) for part in (own, *named))
 
 
 def phrase(words: str, colour: str) -> str:

@@ -153,7 +153,7 @@ class Batches:
         pictures, frame = self.data.pictures[rows], self.data.frame
         if frame.crop:
             pictures = self._cropped(pictures, random, whole)
-        elif self.config.augments and not frame.pixel_art:
+        elif self.config.augments and not (frame.pixel_art or frame.exact):
             # Bending stands in for random crops, so even a large set has some.
             count = round(max(self.picture_augmentation, _LEAST_BENT) * (len(rows) // 2)) or 1
             pictures[1::2][:count] = bent(pictures[1::2][:count], random)

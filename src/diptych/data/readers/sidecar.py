@@ -40,12 +40,12 @@ def _record(tree: Tree, picture: str) -> Callable[[], bytes] | None:
     return partial(caption_bytes, path) if path else None
 
 
-def _captions(paths: Sequence[str]) -> tuple[str, ...]:
+def captions_in_files(paths: Sequence[str]) -> tuple[str, ...]:
     return first_captions(partial(read_captions, path) for path in paths)
 
 
 def _captions_of(tree: Tree, picture: str, paths: Sequence[str]) -> tuple[str, ...]:
-    lines = _captions(paths)
+    lines = captions_in_files(paths)
     return joined_if_one_caption(lines, _record(tree, picture)) if len(lines) > 1 else lines
 
 
@@ -91,7 +91,7 @@ def _is_img2dataset(tree: Tree) -> bool:
 def _are_captions(paths: Sequence[str]) -> bool:
     """Whether text files are meant as captions, which boxes and empty files are not."""
     try:
-        return bool(_captions(paths))
+        return bool(captions_in_files(paths))
     except CaptionError as error:
         return not isinstance(error, BoxesError)
 

@@ -23,6 +23,9 @@ from diptych.data.splits import FolderSplits, split_in, split_in_file_name
 from diptych.data.tree import Tree, stem
 from diptych.runtime.errors import DataError
 
+CAPTIONS_FILE = "captions.csv"
+"""Where `diptych caption` should write."""
+
 _CHECK_PATH = "there is no such file; check the path"
 _GIVE_PATH = "give its whole path"
 _LINKED_OUTSIDE = "a link that leads outside the data set; to allow it, set data.links=anywhere"
@@ -138,8 +141,8 @@ class _TableReader:
 
     def _plain(self, cell: Any) -> Any:
         """A cell without the apostrophe that keeps a spreadsheet from reading a formula."""
-        guarding = self.tree.options.captions == "auto" and isinstance(cell, str)
-        return unguarded(cell) if guarding else cell
+        guarding = self.tree.options.captions == "auto" and self.name == CAPTIONS_FILE
+        return unguarded(cell) if guarding and isinstance(cell, str) else cell
 
     def _lies_beside(self, cell: object) -> bool:
         name = self.tree.locate(str(cell), self.folder)
@@ -154,7 +157,8 @@ class _TableReader:
             return Skipped(f"{self.name}, {row.location}", "the row names no picture; fill it in")
         if "://" in written:
             return Skipped(written, "a web address; download the pictures, as with img2dataset")
-        name = self.tree.locate(written, self.folder)
+        name = written if written in self.tree and not self.folder else None  # backslashes and all
+        name = name or self.tree.locate(written, self.folder)
         if name is None:
             return Skipped(written, OUTSIDE)
         found = self.finder.at(name) if beside else self._find(self.tree.locate(written) or name)

@@ -12,15 +12,13 @@ from diptych.data.formats.text import reading
 from diptych.data.readers import columns
 from diptych.data.readers.finder import of_unknown_type
 from diptych.data.readers.reader import Entry, Reader
-from diptych.data.readers.table_rows import read_rows
+from diptych.data.readers.table_rows import CAPTIONS_FILE, read_rows
 from diptych.data.splits import split_in_file_name
 from diptych.data.tree import Tree, stem
 from diptych.io import images
 from diptych.runtime.errors import DataError
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
-
-CAPTIONS_FILE = "captions.csv"
 
 _HEAD_BYTES = 4096
 _WRITTEN_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?"?file_name"?[,;\t]"?text\b')

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from diptych.config.base import DataOptions, captioned_as
 from diptych.config.versions import FORMAT_VERSION, STUDY_MANIFEST, read_document
 from diptych.data import Prepared
 from diptych.experiments.study.plan import Scale
@@ -27,6 +28,13 @@ class StudyFolder:
 
     def run(self, experiment: str, seed: int) -> Path:
         return self.path / "runs" / f"{experiment}-seed{seed}"
+
+    def data_options(self, options: DataOptions | None) -> DataOptions | None:
+        """`options`, but with captions as the study's runs have them, if it has begun."""
+        configs = (RunFolder(run).config() for run in sorted((self.path / "runs").glob("*/")))
+        for config in filter(None, configs):
+            options = captioned_as(config, options)
+        return options
 
     def check(self, scale: Scale, data: Prepared | None = None) -> None:
         """Refuse a folder that is neither new nor a study of this scale and this data."""

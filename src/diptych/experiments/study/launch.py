@@ -35,7 +35,7 @@ def reproduce(
     """
     chosen, folder = scale_named(scale), StudyFolder(Path(out).expanduser())
     folder.check(chosen)
-    listed = open_dataset(data, options or DataOptions())
+    listed = open_dataset(data, folder.data_options(options))
 
     from diptych.experiments.study.page import write_page
     from diptych.experiments.study.running import Study

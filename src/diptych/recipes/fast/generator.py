@@ -65,6 +65,7 @@ class Generator(nn.Module):
         self.content_stem = conv(16, width)
 
         doublings = max(round(math.log2(frame.shape.side / GRID)), 1)  # the last one is to_pixels
+        self.doublings = doublings
         self.stretched = -(-frame.height >> doublings), -(-frame.width >> doublings)
         plan = [(width, False)] * _ON_GRID
         plan += [(width * 3 // 4, doublings > 1), (width * 3 // 4, False)]
@@ -79,20 +80,40 @@ class Generator(nn.Module):
                 parameter.copy_(parameter[::4].repeat_interleave(4, 0))
         self.register_buffer("notch", _notch(frame.channels), persistent=False)
 
-    def forward(self, style: Tensor, content: Tensor) -> Tensor:
+    def _last_map(self, style: Tensor, content: Tensor) -> Tensor:
         layout, overall = split_style(style, self.style_channels)
         w = self.mapping(torch.cat([content, overall], 1))
         drawn = self.content_map(w).unflatten(1, (GRID, GRID, -1)).permute(0, 3, 1, 2)
         x = self.style_stem(layout) + 0.5 * self.content_stem(drawn)
         for index, block in enumerate(self.blocks):
             x = block(resize(x, *self.stretched) if index == _ON_GRID else x, w)
-        x = self.to_pixels(x)
+        return x
+
+    def forward(self, style: Tensor, content: Tensor) -> Tensor:
+        x = self.to_pixels(self._last_map(style, content))
         if not self.frame.pixel_art:  # where single pixels are meant
             x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), self.notch)
         pictures = F.pixel_shuffle(x.float().tanh(), 2)
         if pictures.shape[2:] != (self.frame.height, self.frame.width):
             pictures = pictures[:, :, : self.frame.height, : self.frame.width]
         return with_full_alpha(pictures) if self.frame.alpha else pictures
+
+    @torch.no_grad()
+    def imitate(self, style: Tensor, content: Tensor, pictures: Tensor) -> None:
+        """Fit the last layer, by least squares, to draw `pictures` of any size from these codes.
+
+        That layer's weights from a model of another size were made for another block's map.
+        """
+        x = self._last_map(style, content)
+        wanted = resize(pictures[:, : self.frame.channels], 2 * x.shape[2], 2 * x.shape[3])
+        wanted = F.pixel_unshuffle(wanted.clamp(-0.97, 0.97).atanh(), 2)
+        inputs, outputs = (t.movedim(1, -1).flatten(0, 2).cpu().double() for t in (x, wanted))
+        inputs = F.pad(inputs, (0, 1), value=1)
+        ridge = 1e-3 * len(inputs) * torch.eye(inputs.shape[1])
+        solved = torch.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ outputs).T
+        assert self.to_pixels.bias is not None
+        self.to_pixels.weight.zero_()[: len(solved), :, 1, 1].copy_(solved[:, :-1])
+        self.to_pixels.bias.zero_()[: len(solved)].copy_(solved[:, -1])
 
 
 def _notch(channels: int) -> Tensor:

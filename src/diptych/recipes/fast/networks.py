@@ -21,6 +21,8 @@ from diptych.recipes.fast.layers import GRID, Standardise, resize
 from diptych.recipes.fast.palette import Palette
 from diptych.recipes.fast.prior import StylePrior
 
+_IMITATED = 32  # pictures
+
 
 class FastNetworks(Networks):
     """A small generator and small encoders on top of a frozen ResNet-18 and MiniLM."""
@@ -49,6 +51,21 @@ class FastNetworks(Networks):
         """The backbone's maps, always of 64×64 pixels, so that they line up with the style."""
         colours = premultiplied(pictures)[:, :3] if self.frame.alpha else pictures
         return self.backbone(resize(colours, 64, 64))
+
+    def inherit(self, source: Networks) -> None:
+        super().inherit(source)
+        if (
+            isinstance(source, FastNetworks)
+            and source.generator.doublings != self.generator.doublings
+        ):
+            random = torch.Generator().manual_seed(0)
+            device = self.prior.styles.device
+            style, content = (
+                torch.randn(_IMITATED, size, generator=random).to(device)
+                for size in (self.style_noise_size, self.content_size)
+            )
+            style = self.sample_style(style)
+            self.generator.imitate(style, content, source.generator(style, content))
 
     def fit_scales(self, maps: list[list[Tensor]], tokens: list[Tokens]) -> None:
         """Standardise the frozen features by some batches of `frozen_maps` and of captions."""

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 _COLOURS, _MOST_PICTURES, _MOST_CANDIDATES = 256, 2_000, 20_000
+_RAREST_ALPHA = 0.003  # of all pixels
 _ALPHA_WEIGHT = 1_000.0  # so that alpha is decided first, whatever the colour
 
 
@@ -32,7 +33,10 @@ def palette_of(pictures: np.ndarray) -> Tensor:
     pixels = pictures[:: -(-len(pictures) // _MOST_PICTURES)].reshape(-1, pictures.shape[3])
     packed = np.pad(pixels, ((0, 0), (0, 4 - pixels.shape[1]))).view(np.uint32)
     values, counts = np.unique(packed, return_counts=True)
-    common = np.argsort(-counts, kind="stable")[:_MOST_CANDIDATES]
+    # A few soft pictures among the sprites must not give the results soft edges.
+    alphas = values.view(np.uint8)[3::4]
+    usual = np.flatnonzero(np.bincount(alphas, counts)[alphas] >= _RAREST_ALPHA * len(pixels))
+    common = usual[np.argsort(-counts[usual], kind="stable")[:_MOST_CANDIDATES]]
     colours = values[common].view(np.uint8).reshape(-1, 4)[:, : pixels.shape[1]] / 127.5 - 1
     chosen, distances = [0], np.full(len(colours), np.inf)
     while len(chosen) < _COLOURS:
