@@ -130,7 +130,7 @@ def test_a_published_set_keeps_the_papers_frame():
 
 @pytest.mark.parametrize(
     ("typed", "nearest"),
-    [(50, "48"), ("30x100", "32x104"), (8, "16"), (-4, "16"), ("1920x1080", "256x144")],
+    [(50, "48"), ("30x100", "32x104"), (8, "16"), (0, "16"), (-4, "16"), ("1920x1080", "256x144")],
 )
 def test_an_impossible_size_is_refused_with_the_nearest(typed, nearest, cli, tmp_path):
     for command in (["inspect", "absent"], ["train", "absent", "--out", tmp_path / "run"]):
@@ -172,12 +172,19 @@ def test_a_frame_along_the_edge_is_there_whole_and_once(size, tmp_path):
 
 
 @pytest.mark.parametrize("ground", [(0, 0, 0, 0), (20, 60, 20, 255)])
-@pytest.mark.parametrize("size", [(100, 180), (240, 120)])
+@pytest.mark.parametrize("size", [(100, 180), (240, 120), (300, 90)])
 def test_a_subject_on_an_even_ground_keeps_its_shape(size, ground):
     pixels = whole(64, 64, alpha=True).read(disc(*size, ground))
     ((rows, columns),) = ndimage.find_objects(1 * (pixels[..., [0, 3]] > 128).all(2))
     assert abs((rows.stop - rows.start) - (columns.stop - columns.start)) <= 1
     assert (pixels[[0, -1]] == ground).all() and (pixels[:, [0, -1]] == ground).all()
+
+
+def test_a_product_that_nearly_fills_a_white_photos_height_stays_round():
+    picture = Image.new("RGB", (1200, 600), "white")
+    ImageDraw.Draw(picture).circle((600, 300), 280, "black")
+    ((rows, columns),) = ndimage.find_objects(1 * (whole(56, 72).read(picture)[..., 0] < 128))
+    assert abs((rows.stop - rows.start) - (columns.stop - columns.start)) <= 1
 
 
 def test_a_hidden_colour_has_no_effect_and_a_white_edge_stays_white(tmp_path):

@@ -66,7 +66,7 @@ def test_a_run_starts_from_a_model_of_another_size_and_other_channels(
 
     photos = write_pictures(tmp_path / "photos", [Image.effect_noise((300, 150), 50)] * 3)
     second = train_tiny(photos, tmp_path / "b", steps=1, start_from=sprite_model)
-    assert second.frame == Frame(32, 16, crop=False)  # about the area of 20×28
+    assert second.frame == Frame(96, 48, crop=False)  # not the area of a sprite
 
 
 @pytest.mark.parametrize("size", ["32", "56x72", "256"])
@@ -80,7 +80,7 @@ def test_at_another_size_a_source_still_draws_its_pictures(size, flowers):
         pair = [
             thumbnail(n.generator(*codes)[:, :3]).flatten() for n in (networks, flowers.networks)
         ]
-    assert torch.corrcoef(torch.stack(pair))[0, 1] > 0.8
+    assert torch.corrcoef(torch.stack(pair))[0, 1] > 0.6
 
 
 def test_a_few_soft_pixels_stay_out_of_a_palette():

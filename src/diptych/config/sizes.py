@@ -57,7 +57,7 @@ def size_setting(size: object) -> int | str:
 
 def allowed_shape(size: object) -> Shape | None:
     """`read_shape`, of a size that a user asks for."""
-    shape = read_shape(size)
+    shape = Shape(0, 0) if str(size).strip() == "0" else read_shape(size)
     if shape and shape != (nearest := shape.nearest_allowed()):
         raise UsageError(
             f"size is {shape.setting}, but a side must be a multiple of {STEP} from {SMALLEST} to "

@@ -18,6 +18,8 @@ _LINES, _ALIKE, _THINNEST = 32, 24, 3
 _MOST_SQUEEZE, _MOST_STRETCH = 4, 6
 """Of a margin."""
 
+_GROUND_SHARE, _KEY_COLOUR = 0.2, (255, 0, 255)
+
 _LEAST_EDGES = 14
 """Fewer may lie on a grid by chance."""
 
@@ -49,7 +51,12 @@ def fit_whole(image: Image.Image, shape: Shape) -> Image.Image:
     small = np.asarray(image.resize((_LINES, _LINES), Image.Resampling.BOX), np.int16)
     columns, rows = _thirds(small.swapaxes(0, 1)), _thirds(small)
     narrower = _with_length(columns, 1 / excess)
-    taller = _with_length(rows, excess * narrower.sum())
+    if _has_plain_ends(image, small):  # its outermost rows can be repeated at will
+        rows = np.array([1, image.height - 2, 1]) / image.height
+        ends = max(excess * narrower.sum() - rows[1], 2 * rows[0]) / 2
+        taller = np.array([ends, rows[1], ends])
+    else:
+        taller = _with_length(rows, excess * narrower.sum())
     fitted = Image.new(image.mode, shape)
     for top, bottom, y, y_end in _spans(rows, image.height, taller, shape.height):
         for left, right, x, x_end in _spans(columns, image.width, narrower, shape.width):
@@ -90,10 +97,22 @@ def _is_cut_out(image: Image.Image) -> bool:
     return image.mode == "RGBA" and image.getchannel("A").histogram()[0] > 0
 
 
+def _has_plain_ends(image: Image.Image, small: np.ndarray) -> bool:
+    """Whether the first and last rows are of one colour, which is the ground and not a frame."""
+    ends = np.array(
+        [np.asarray(image.crop((0, y, image.width, y + 1)))[0] for y in (0, image.height - 1)], int
+    )
+    plain = image.height > 2 and np.ptp(ends, (0, 1)).max() <= _ALIKE / 2
+    return bool(plain and (np.abs(small - ends[0, 0]).max(2) <= _ALIKE).mean() >= _GROUND_SHARE)
+
+
 def _plain_ground(pixels: np.ndarray) -> tuple[int, ...] | None:
-    """The colour of the corners, if they share one that fills a fifth of the picture."""
+    """The colour of the corners, if they share one that fills a fifth of the picture. Magenta,
+    which stands for clear in older games, need only show."""
+    if (pixels == _KEY_COLOUR).all(2).any():
+        return _KEY_COLOUR
     same = (pixels == pixels[0, 0]).all(2)
-    plain = same[[0, -1]][:, [0, -1]].sum() >= 3 and same.mean() >= 0.2
+    plain = same[[0, -1]][:, [0, -1]].sum() >= 3 and same.mean() >= _GROUND_SHARE
     return tuple(pixels[0, 0].tolist()) if plain else None
 
 

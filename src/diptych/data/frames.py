@@ -77,7 +77,8 @@ class Frame:
         return slice(top, top + self.height), slice(left, left + self.width)
 
     def __str__(self) -> str:
-        how = "cropped about the centre" if self.crop else "whole, stretched where shapes differ"
+        how = "cropped about the centre" if self.crop else "whole"
+        how += ", stretched where shapes differ" * (not self.crop and not self.alpha)
         kind = f"pixel art{f' at {self.zoom}×' * (self.zoom > 1)}" if self.pixel_art else how
         return f"{self.width}×{self.height}, {'transparent, ' * self.alpha}{kind}"
 

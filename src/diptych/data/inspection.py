@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from diptych.config import DataOptions, PictureConfig
-from diptych.config.fields import AUTO
 from diptych.config.sizes import allowed_shape
 from diptych.data.captions.summary import made_up
 from diptych.data.framing import choose_frame
@@ -50,5 +49,5 @@ def inspect(
     pictures: PictureConfig | None = None,
 ) -> Inspection:
     """List and decode `data` as training would, which also fills the cache for it."""
-    shape, dataset = allowed_shape(size or AUTO), open_dataset(data, options)
+    shape, dataset = allowed_shape("auto" if size is None else size), open_dataset(data, options)
     return Inspection(prepare(dataset, choose_frame(dataset, shape, pictures)))

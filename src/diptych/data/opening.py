@@ -15,6 +15,7 @@ from diptych.data.captions.results import as_result
 from diptych.data.dataset import Dataset, Example, Skipped, require_mostly_usable
 from diptych.data.published import coco, cub, mnist, oxford, reed, stackgan
 from diptych.data.readers import folders, sidecar, tables, webdataset
+from diptych.data.readers.columns import NO_COLUMN
 from diptych.data.readers.reader import EMPTY_CAPTION, Entry, Reader, Uncaptioned
 from diptych.data.splits import split_in, with_held_out
 from diptych.data.tree import Tree, portable
@@ -69,14 +70,11 @@ def open_dataset(
     tree = _tree_of(data, path, options)
     if rewriting:
         tree.forget(rewriting)
-    reader = next((reader for reader in _candidates(tree) if reader.recognises(tree)), None)
-    if reader is None:
-        raise _no_pictures(path, tree)
+    reader, listed = _listed(path, tree)
     if need_captions and not tree.chosen:
         _announce_choice(tree, reader)
-    listed = track(reader.read(tree), "Listing")
     if making := options.captions == "auto" and reader not in PUBLISHED:
-        listed = iter(completed(listed, tree, reader is folders.CLASSES, bool(rewriting)))
+        listed = completed(listed, tree, reader is folders.CLASSES, bool(rewriting))
     entries = [_checked(entry) if isinstance(entry, Example) else entry for entry in listed]
     examples, skipped = _partition(entries, need_captions)
     all_captioned = need_captions or not any(isinstance(entry, Uncaptioned) for entry in entries)
@@ -101,6 +99,18 @@ def open_dataset(
         credit=credit,
         origin=f"{tree.root.resolve()} {tree.chosen} {options} {all_captioned}",
     )
+
+
+def _listed(path: Path, tree: Tree) -> tuple[Reader, list[Entry]]:
+    """The first reader that fits, with its entries. A stray table of credits or prices does not."""
+    for reader in (reader for reader in _candidates(tree) if reader.recognises(tree)):
+        entries = list(track(reader.read(tree), "Listing"))
+        stray = reader is tables.ANY_TABLE and tree.options.captions == "auto" and not tree.chosen
+        reasons = (e.reason for e in entries if isinstance(e, Uncaptioned) and e.fatal)
+        if not (stray and next(reasons, "").startswith(NO_COLUMN)):
+            return reader, entries
+        say(f"Passing over {next(tables.caption_tables(tree))}, which has no column of captions.")
+    raise _no_pictures(path, tree)
 
 
 def _candidates(tree: Tree) -> tuple[Reader, ...]:

@@ -9,7 +9,7 @@ import torch
 from diptych.config import Config
 from diptych.config.base import FRAME_SETTINGS
 from diptych.config.settings import undecided
-from diptych.config.sizes import USUAL, read_shape
+from diptych.config.sizes import SQUARES, USUAL, read_shape
 from diptych.data import Dataset, Prepared, choose_frame
 from diptych.data.dataset import texts_of
 from diptych.networks.char_cnn_rnn import unknown_characters
@@ -37,10 +37,12 @@ _SAMPLE = 2_000
 
 
 def choose_pictures(config: Config, dataset: Dataset, source: Config | None) -> Config:
-    """`config` with its frame decided. Large pictures keep the area of a `source` model's."""
+    """`config` with its frame decided. Large pictures keep the area of a `source` model's, unless
+    that is one of sprites."""
     if undecided(config).isdisjoint(FRAME_SETTINGS):
         return config
-    side = source.shape.side if source else USUAL
+    sprites = source and (source.pictures.pixel_art == "yes" or source.shape.side < min(SQUARES))
+    side = source.shape.side if source and not sprites else USUAL
     return choose_frame(dataset, read_shape(config.size), config.pictures, side).settled(config)
 
 

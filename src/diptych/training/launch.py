@@ -169,7 +169,7 @@ def _config(run: RunFolder, settings: Settings, source: Model | None) -> Config:
     else:
         config = config_from(source.config if source else None, settings)
     if not earlier or config.size != earlier.size:  # a set's own size need not be one to ask for
-        allowed_shape(config.size)
+        allowed_shape(config.size or settings.get("size", "auto"))
     run.check(config, source=source)
     return config
 

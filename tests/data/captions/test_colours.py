@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from diptych.data.captions.colours import subject_colours
 
@@ -53,3 +53,9 @@ def test_subjects_of_other_forms():
 def test_alpha_tells_the_subject_wherever_it_lies(shape):
     corner = scene("#ff000000", ("white", 0, 0.3, 0, 0.3), shape=shape)
     assert subject_colours(np.stack([corner, scene("#ff000000", shape=shape)])) == ["white", ""]
+
+
+def test_a_line_drawing_has_the_colour_of_its_line():
+    picture = Image.new("RGB", (64, 64), "white")
+    ImageDraw.Draw(picture).circle((32, 32), 22, outline="black", width=2)
+    assert subject_colours(np.array([picture])) == ["black"]

@@ -123,3 +123,14 @@ def test_a_users_words_outlast_a_table_that_lacks_the_picture_or_has_an_apostrop
 )
 def test_an_outer_folder_gives_the_colour_only_if_it_names_one(words, needed):
     assert needs_colour(words) == needed
+
+
+@pytest.mark.parametrize(
+    "table", ["file,photographer\ncat/a.png,Some One", "file,width\ncat/a.png,8"]
+)
+def test_a_table_of_other_things_is_passed_over(table, tmp_path):
+    for name in ("cat", "dog"):
+        (tmp_path / name).mkdir()
+        Image.new("RGB", (8, 8)).save(tmp_path / name / "a.png")
+    (tmp_path / "credits.csv").write_text(table)
+    assert [example.made_from for example in open_dataset(tmp_path).examples] == ["cat", "dog"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from diptych.data.captions.subject import likeness, subject_weights, typical
 
-RULE = 1
+RULE = 2
 """Raise it whenever the same pixels would get other words."""
 
 _GRID = 26

@@ -82,7 +82,7 @@ def file_words(names: Sequence[str]) -> list[str]:
 
 def _words(stem: str) -> tuple[str, bool]:
     """The words of one file's name, and whether it has a part that looks random."""
-    stem = " ".join(tidy([unquote(stem)]))
+    stem = " ".join(tidy([re.sub(r"\\x[89a-f][\da-f]", "", unquote(stem))]))
     if _MOMENT.search(stem) or _is_machines(stem):
         return "", False
     text = stem

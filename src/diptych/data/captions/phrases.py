@@ -21,7 +21,7 @@ def needs_colour(words: str) -> bool:
     """Whether a picture's names leave its colour open. An outer folder's name must be a colour
     and little else, as `Black Friday` says nothing of one."""
     own, *outer = words.split(", ")
-    named = (part for part in outer if len(COLOURS.sub("", part).strip()) < 6 or part.islower())
+    named = (part for part in outer if len(COLOURS.sub("", part).strip()) < 6)
     return not any(COLOURS.search(part) for part in (own, *named))
 
 

@@ -27,6 +27,7 @@ def subject_weights(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
         walls /= (walls * middle).max((1, 2), keepdims=True) + 1e-6
         inside = middle * (np.minimum(walls, 0.5) + 0.02)
         weights[solid] *= inside * _unlike_border(shaded, inside) ** 3
+        weights[solid] *= _unlike_flat_ground(shaded)
     return weights
 
 
@@ -59,6 +60,14 @@ def _unlike_border(colours: np.ndarray, inside: np.ndarray) -> np.ndarray:
     outer = (np.sum(on_sides, 0) - np.max(on_sides, 0)) / 3  # the subject may run off one side
     inner = likeness(typical(pixels, inside.reshape(count, -1)), pixels, _REACH).mean(1) + 1e-3
     return (inner / (inner + outer)).reshape(inside.shape)
+
+
+def _unlike_flat_ground(colours: np.ndarray) -> np.ndarray:
+    """Near 0 where a drawing's ground of one exact colour shows, as it does inside a ring."""
+    distances = np.linalg.norm(colours - colours[:, :1, :1], axis=3)
+    border = np.concatenate([distances[:, [0, -1]], distances[:, :, [0, -1]].mT], 2)
+    flat = (border < 0.002).mean((1, 2), keepdims=True) > 0.8
+    return np.where(flat, np.minimum(distances / _REACH, 1) ** 2 + 1e-4, 1)
 
 
 def typical(pixels: np.ndarray, weights: np.ndarray) -> np.ndarray:

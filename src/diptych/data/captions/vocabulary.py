@@ -33,7 +33,8 @@ EMPTY = (
 
 VERSIONS = _words(
     """copy kopie copie copia копия final edit edited cropped resized scaled processed raw original
-    originals orig thumb thumbs thumbnail thumbnails preview hd hdr hq min v px x"""
+    originals orig thumb thumbs thumbnail thumbnails preview hd hdr hq min v px x
+    removebg enhanced nr"""
 )
 """What is added to a name to tell one file of a picture from another."""
 
@@ -41,6 +42,7 @@ MACHINES = re.compile(
     r"^(?:screen ?(?:shot|cap)|bildschirmfoto|capture d.[ée]cran|captura de|schermata|снимок экрана"
     r"|スクリーンショット|屏幕截图|截屏|스크린샷|whatsapp|telegram|snapchat|signal-\d|pxl|mmexport"
     r"|kakaotalk|微信图片|vlcsnap|comfyui|chatgpt image|gemini generated|google photos|photos from"
+    r"|full ?size ?render"
     r"|pexels|shutterstock|istockphoto|gettyimages|adobestock|depositphotos|tumblr|ilsvrc|coco "
     r"(?:train|val|test)|(?:img|vid)-\d+-wa)|-unsplash",
     re.IGNORECASE,

@@ -25,7 +25,12 @@ CAPTION_NAMES = {
 }
 LABEL_NAMES = {"label", "class", "category"}
 SPLIT_NAMES = {"split"}
-_NEVER_CAPTIONS = {"id", "key", "author", "license", "licence", "source", "status", *SPLIT_NAMES}
+_NEVER_CAPTIONS = {
+    *("id", "key", "sku", "status", "source", "license", "licence", "copyright", *SPLIT_NAMES),
+    *("author", "photographer", "creator", "owner", "credit", "credits"),
+}
+
+NO_COLUMN = "No column"
 
 _SAMPLE_ROWS = 200
 
@@ -131,7 +136,7 @@ def _only(table: Table, likely: list[str], role: str) -> str:
     problem = (
         f"The {role}s in {table.path} could be in {' or '.join(map(repr, likely))}."
         if likely
-        else f"No column of {table.path} seems to hold {role}s."
+        else f"{NO_COLUMN} of {table.path} seems to hold {role}s."
     )
     step = "" if likely else " Or, if it is no table of captions, move it away."
     raise DataError(f"{problem} {_choices(table, role)}{step}")
