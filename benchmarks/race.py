@@ -54,9 +54,8 @@ class Race:
                 [*DIPTYCH, "train", *arguments, *options, "--device=cpu", "--json"], home
             )
             model, seeds = diptych.load(home / "run", device="cpu"), range(len(self.captions))
-            drawn = model.decode(
-                model.sample_styles(seeds), model.encode_text(self.captions, seeds)
-            )
+            styles = model.sample_styles(seeds, content=model.encode_text(self.captions))
+            drawn = model.decode(styles, model.encode_text(self.captions, seeds))
             seconds += trained.seconds
             yield self.point(name, mark, seconds, json.loads(trained.out)["pictures_seen"], drawn)
 

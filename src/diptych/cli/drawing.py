@@ -110,6 +110,7 @@ class _Job:
     help="Hold this code still while the other varies.",
 )
 @option("--style-seed", type=IntRange(0), help="Where the sampled styles start, if not at --seed.")
+@option("--style-prompt", metavar="TEXT", help="Sample styles that suit this, whatever is drawn.")
 @option(
     "--variety",
     type=FloatRange(0, limits.VARIETY),
@@ -154,7 +155,8 @@ def generate(
     places = read_places(place)
     count = check_request(prompts, len(content), len(style), n, len(like), options["strength"])
     job = _Job(count, style + content + like, options)
-    rest = {name: options[name] for name in ("fix", "style_seed", "variety", "strength", "scale")}
+    names = ("fix", "style_seed", "style_prompt", "variety", "strength", "scale")
+    rest = {name: options[name] for name in names}
     pictures = job.model.stream(
         prompts, style=style, content=content, like=like, n=n, seed=seed, place=places, **rest
     )

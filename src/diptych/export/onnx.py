@@ -19,7 +19,7 @@ from diptych.runtime.lazy import require_extra
 from diptych.runtime.progress import track
 
 MANIFEST, _KIND = "diptych.json", "Diptych ONNX export"
-_GRAPHS = ("text_encoder", "picture_encoder", "style_sampler", "generator")
+_GRAPHS = ("text_encoder", "picture_encoder", "style_sampler", "suitable_style", "generator")
 _FILES = (*(f"{name}.onnx" for name in _GRAPHS), "tokenizer.json", MANIFEST)
 _FRAME = ("width", "height", "channels", "crop", "pixel_art")
 _OPSET = 20  # the exporter's own default changes between releases
@@ -100,6 +100,10 @@ def _graphs(model: Model) -> dict[str, _Graph]:
         "style_sampler": _Graph(networks, networks.sample_style, ["style"], noise=noise),
         "generator": _Graph(networks, networks.decode, ["picture"], style=style, content=content),
     }
+    if networks.suits_styles:
+        graphs["suitable_style"] = _Graph(
+            networks, networks.suitable_style, ["style"], noise=noise, content=content
+        )
     if known := [code for code in ("style", "content") if not model.lacks(code)]:
         picture = torch.zeros(_ROWS, model.frame.channels, model.frame.height, model.frame.width)
         graphs["picture_encoder"] = _Graph(

@@ -30,12 +30,15 @@ class Generation:
     seed: int
     fix: Fix | None
     style_seed: int | None
+    style_prompt: Text | None
     variety: float
     places: list[Place]
 
     def __post_init__(self) -> None:
         if self.fix not in (None, "style", "content"):
             raise UsageError(f"fix is {self.fix!r}. Use style or content.")
+        if self.style_prompt is not None and (self.styles or self.likes):
+            raise UsageError("A style prompt is for sampled styles. Leave it or the picture out.")
         first_style = self.seed if self.style_seed is None else self.style_seed
         self.strength = STRENGTH if self.given_strength is None else self.given_strength
         check_whole("n", self.n, 1)
@@ -66,7 +69,7 @@ class Generation:
             f"same picture. {'Raise --strength' if unmoved else cure}."
         )
 
-    def cells(self) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
+    def cells(self, styles_by_row: bool) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
         """For each picture, the rows of its style and its content, and what it was drawn from.
         Each input has `n` rows of codes."""
         rows = [{"prompt": p} if isinstance(p, str) else {} for p in self.prompts]
@@ -74,6 +77,7 @@ class Generation:
         columns = [named("style", picture) for picture in self.styles]
         columns += [named("like", picture) | {"strength": self.strength} for picture in self.likes]
         notes: dict[str, Any] = {"fix": self.fix, "fixed_seed": self.seed} if self.fix else {}
+        notes |= {"style_prompt": self.style_prompt} if isinstance(self.style_prompt, str) else {}
         notes |= {"variety": self.variety} if self.variety != 1 else {}
         notes |= {"place": " ".join(map(str, self.places))} if self.places else {}
         samples = [
@@ -82,7 +86,7 @@ class Generation:
         ]
         rows, columns, n = rows or [{}], columns or [{}], self.n
         for r, c, i in product(range(len(rows)), range(len(columns)), range(n)):
-            pair = c * n + i, (c if self.own_contents else r) * n + i
+            pair = (r if styles_by_row else c) * n + i, (c if self.own_contents else r) * n + i
             yield pair, rows[r] | columns[c] | samples[i] | notes
 
 

@@ -114,6 +114,7 @@ class Model:
         seed: int = 0,
         fix: Fix | None = None,
         style_seed: int | None = None,
+        style_prompt: Text | None = None,
         variety: float = 1.0,
         place: Places | None = None,
         like: Pictures | None = None,
@@ -130,6 +131,7 @@ class Model:
             seed: a whole number, 0 or more.
             fix: the code that keeps `seed` for every sample, while the other varies.
             style_seed: where the sampled styles start, if not at `seed`.
+            style_prompt: what the sampled styles should suit, if not each picture's own content.
             variety: from 0 to 2, the factor on all that is sampled. Less gives plainer pictures.
             place: one (x, y, size) or a list, in shares of the width, the height and the shorter
                 side. Subjects are drawn there, and the style gives only the ground.
@@ -146,6 +148,7 @@ class Model:
             seed=seed,
             fix=fix,
             style_seed=style_seed,
+            style_prompt=style_prompt,
             variety=variety,
             place=place,
             like=like,
@@ -164,6 +167,7 @@ class Model:
         seed: int = 0,
         fix: Fix | None = None,
         style_seed: int | None = None,
+        style_prompt: Text | None = None,
         variety: float = 1.0,
         place: Places | None = None,
         like: Pictures | None = None,
@@ -172,13 +176,14 @@ class Model:
     ) -> Iterator[Image.Image]:
         """`generate`, one picture at a time. Bad input is refused before the first is drawn."""
         inputs = listed(prompt), listed(content), listed(style), listed(like)
-        call = Generation(*inputs, strength, n, seed, fix, style_seed, variety, read_places(place))
+        places = read_places(place)
+        call = Generation(*inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places)
         check_scale(scale, self.frame)
         tokenised = self._runner.tokenise(call.prompts)
         styles, contents = self._codes_for(call, tokenised)
         for remark in filter(None, [_unread(tokenised), call.sameness()]):
             say(remark)
-        pairs, notes = zip(*call.cells(), strict=True)
+        pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)
         pictures = self._runner.draw(styles, contents, pairs)
         return map(partial(self._finished, scale), pictures, notes, strict=True)
 
@@ -218,17 +223,26 @@ class Model:
         check_count(len(prompts))
         for text in prompts:
             check_prompt(text)
-        return self._sample_contents(self._runner.tokenise(prompts), seeds, variety)
+        conditions = self._conditions(self._runner.tokenise(prompts))
+        return self._sample_contents(conditions, seeds, variety)
 
-    def sample_styles(self, seeds: Seeds, variety: float = 1.0) -> Tensor:
-        """The (N, S) styles that `generate` samples for these seeds, for `decode`."""
+    def sample_styles(
+        self, seeds: Seeds, variety: float = 1.0, content: Tensor | None = None
+    ) -> Tensor:
+        """The (N, S) styles of these seeds, for `decode`. With a typical `content`, or one for each
+        seed, they are those that `generate` samples to suit it."""
         check_within("variety", variety, limits.VARIETY)
-        drawn = noise(seed_list(seeds), STYLE_NOISE, self.networks.style_noise_size)
+        networks = self.networks
+        drawn = noise(seed_list(seeds), STYLE_NOISE, networks.style_noise_size)
         if not len(drawn):
-            return torch.empty(0, self.networks.style_size)
-        return self._runner.run(
-            lambda rows: self.networks.sample_style(rows, float(variety)), drawn
-        )
+            return torch.empty(0, networks.style_size)
+        if content is None:
+            return self._runner.run(partial(networks.sample_style, variety=float(variety)), drawn)
+        content = code_rows("content", content, networks.content_size)
+        if len(content) not in (1, len(drawn)):
+            raise UsageError(f"There are {len(drawn)} seeds, so give as many contents, or one.")
+        sample = partial(networks.suitable_style, variety=float(variety))
+        return self._runner.run(sample, drawn, content.expand(len(drawn), -1))
 
     def place(self, style: Tensor, place: Places) -> Tensor:
         """(N, S) styles that keep the grounds of `style`, and have their subjects at `place`."""
@@ -337,42 +351,56 @@ class Model:
             for picture, mix in zip(self.decode(*codes), mixes, strict=True)
         ]
 
+    def _suits_rows(self, call: Generation) -> bool:
+        """Whether each prompt or content picture gets sampled styles of its own."""
+        shared = call.styles or call.likes or call.fix == "style" or call.style_prompt is not None
+        return self.networks.suits_styles and not shared
+
     def _codes_for(self, call: Generation, prompts: Sequence[Tokenised]) -> Codes:
-        """`n` styles for each column of what `call` draws, and `n` contents for each row."""
+        """`n` contents for each row of what `call` draws, and `n` styles for each column or row."""
         n, near = call.n, (call.strength, call.variety)
-        repeated = [prompt for prompt in prompts for _ in range(n)]
-        contents = self._sample_contents(repeated, call.content_seeds * len(prompts), call.variety)
+        conditions = self._conditions(prompts).repeat_interleave(n, 0)
+        contents = self._sample_contents(
+            conditions, call.content_seeds * len(prompts), call.variety
+        )
+        inferred = contents[:0]
         if call.contents:
-            inferred = self._infer(call.contents, "content").content
-            contents = torch.cat([contents, inferred.repeat_interleave(n, 0)])
+            inferred = self._infer(call.contents, "content").content.repeat_interleave(n, 0)
+            contents = torch.cat([contents, inferred])
         if call.styles:
             placed = self.place(self.encode_style(call.styles), call.places)
             return Codes(placed.repeat_interleave(n, 0), contents)
         if call.likes:
             own = self._infer(call.likes, "style", *["content"] * call.own_contents)
-            styles = styles_near(self._runner, own.style, call.style_seeds, *near)
+            styles = styles_near(self._runner, own, call.style_seeds, *near)
             if call.own_contents:
                 contents = contents_near(self._runner, own.content, call.content_seeds, *near)
+        elif self._suits_rows(call):
+            typical = torch.cat([self._sample_contents(conditions, None, 0), inferred])
+            styles = self.sample_styles(
+                call.style_seeds * (len(typical) // n), call.variety, typical
+            )
         else:
-            styles = self.sample_styles(call.style_seeds, call.variety)
+            suited = None if call.style_prompt is None else self.encode_text([call.style_prompt])
+            styles = self.sample_styles(call.style_seeds, call.variety, suited)
         return Codes(self.place(styles, call.places), contents)
 
     def _finished(self, scale: int, picture: Image.Image, notes: dict[str, Any]) -> Image.Image:
         picture.info.update(notes.items())
         return scaled(picture, scale, self.frame)
 
-    def _sample_contents(
-        self, prompts: Sequence[Tokenised], seeds: Seeds | None, variety: float
-    ) -> Tensor:
+    def _conditions(self, prompts: Sequence[Tokenised]) -> Tensor:
+        return self._runner.condition(prompts) if prompts else torch.empty(0)
+
+    def _sample_contents(self, conditions: Tensor, seeds: Seeds | None, variety: float) -> Tensor:
         check_within("variety", variety, limits.VARIETY)
-        drawn = torch.zeros(len(prompts), self.networks.content_size)
+        drawn = torch.zeros(len(conditions), self.networks.content_size)
         if seeds is not None:
             drawn = variety * noise(seed_list(seeds), CONTENT_NOISE, self.networks.content_size)
-        if len(drawn) != len(prompts):
-            raise UsageError(f"There are {len(prompts)} prompts, so give as many seeds.")
-        if not prompts:
+        if len(drawn) != len(conditions):
+            raise UsageError(f"There are {len(conditions)} prompts, so give as many seeds.")
+        if not len(drawn):
             return drawn
-        conditions = self._runner.condition(prompts)
         return self._runner.run(self.networks.sample_content, conditions, drawn)
 
     def _infer(self, pictures: Sequence[PictureLike], *needed: str) -> Codes:

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from diptych.inference.runner import CONTENT_NOISE, STYLE_NOISE, Runner, noise
+from diptych.networks.base import Codes
 
 _CANDIDATES, _AT_ONCE = 12, 256
 _CONTENT_SHARE = 0.5
@@ -19,20 +20,22 @@ _CONTENT_SHARE = 0.5
 
 
 def styles_near(
-    runner: Runner, styles: Tensor, seeds: Sequence[int], strength: float, variety: float
+    runner: Runner, codes: Codes, seeds: Sequence[int], strength: float, variety: float
 ) -> Tensor:
-    """Near each of the (N, S) `styles` in turn, a style for each seed."""
+    """Near each of the N pictures' styles in turn, a style for each seed."""
     networks = runner.networks
 
-    def moved(own: Tensor, drawn: Tensor) -> Tensor:
-        sampled = networks.sample_style(drawn.reshape(-1, networks.style_noise_size), variety)
+    def moved(own: Tensor, content: Tensor, drawn: Tensor) -> Tensor:
+        drawn = drawn.reshape(-1, networks.style_noise_size)
+        sampled = networks.suitable_style(drawn, content.repeat_interleave(_CANDIDATES, 0), variety)
         candidates = sampled.reshape(len(own), _CANDIDATES, -1)
         nearest = F.cosine_similarity(candidates, own[:, None], dim=2).argmax(1)
         return _towards(own, candidates.take_along_dim(nearest[:, None, None], 1)[:, 0], strength)
 
     size, parts = _CANDIDATES * networks.style_noise_size, []
-    for style, some in product(styles, batched(seeds, _AT_ONCE, strict=False)):
-        parts.append(runner.run(moved, style.expand(len(some), -1), noise(some, STYLE_NOISE, size)))
+    for own, some in product(zip(*codes, strict=True), batched(seeds, _AT_ONCE, strict=False)):
+        rows = (code.expand(len(some), -1) for code in own)
+        parts.append(runner.run(moved, *rows, noise(some, STYLE_NOISE, size)))
     return torch.cat(parts)
 
 

@@ -221,7 +221,8 @@ def _samples(
         for start in range(0, len(texts), _DRAWN_AT_ONCE):
             some = texts[start : start + _DRAWN_AT_ONCE]
             seeds = range(seed + start, seed + start + len(some))
-            yield from model.decode(model.sample_styles(seeds), model.encode_text(some, seeds))
+            styles = model.sample_styles(seeds, content=model.encode_text(some))
+            yield from model.decode(styles, model.encode_text(some, seeds))
 
     source = {"model": model.name, "model_fingerprint": model.fingerprint, "seed": seed}
     return DrawnPictures(draw(), captions, data.frame, scratch), source | _WHOLE

@@ -31,6 +31,9 @@ class Networks(nn.Module, ABC):
     takes_style = True
     """False for a generator that is built to do without."""
 
+    suits_styles = False
+    """Whether `suitable_style` goes by the content."""
+
     lacks: ClassVar[Mapping[str, str]] = {}
     """The codes that `encode` cannot infer, each with why, and what to do instead."""
 
@@ -59,6 +62,10 @@ class Networks(nn.Module, ABC):
         """(B, S) styles from (B, `style_noise_size`) standard normal noise. With less `variety`
         they are plainer."""
         return variety * noise
+
+    def suitable_style(self, noise: Tensor, content: Tensor, variety: float = 1.0) -> Tensor:
+        """`sample_style`, among the styles that suit each of the (B, C) contents."""
+        return self.sample_style(noise, variety)
 
     @abstractmethod
     def encode(self, pictures: Tensor) -> Codes:

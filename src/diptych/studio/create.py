@@ -47,7 +47,7 @@ class CreateTab(GridTab):
                     with gr.Column(min_width=140):
                         self.slots[code] = self.slot(partial(self._take, code))
                         lock = self.locks[code] = gr.Checkbox(label=f"Lock {code}")
-                        self.on(lock.input, partial(_locking, code), lock)
+                        self.on(lock.input, partial(self._lock, code), lock)
             variety = gr.Slider(0, limits.VARIETY, 1, step=0.05, label="Variety")
             with gr.Row():
                 self.slots["like"] = self.slot(partial(self._take, "like"))
@@ -82,6 +82,15 @@ class CreateTab(GridTab):
         label = f"Nothing to roll: {cure}" if drawing.alike else "Roll"
         return updates | {self.roll: gr.update(value=label, interactive=not drawing.alike)}
 
+    def _lock(self, code: Fix, request: Request, on: bool) -> Request:
+        """A sampled style that suits its content must stay as it is when that content changes."""
+        suited = code == "style" and on and self.workspace.model.networks.suits_styles
+        if not suited or request.like:
+            return _locking(code, request, on)
+        if not request.prompts:
+            return self._use("style", request, None)
+        return replace(_locking(code, request, on), style_prompt=request.prompt)
+
     def _use(self, slot: Slot, request: Request, _: None) -> Request:
         chosen = self.drawing(request).files[request.chosen]
         return self._take(slot, request, self.workspace.framed(chosen))
@@ -112,7 +121,7 @@ def _varying(request: Request, picture: bytes | None, alone: bool = False) -> Re
 def _locking(code: Fix, request: Request, on: bool, picture: bytes | None = None) -> Request:
     """The grid starts anew from the chosen picture. With both codes locked, that is all of it."""
     locked = request.locked | {code} if on else request.locked - {code}
-    pictures: Any = {code: picture}
+    pictures: Any = {code: picture} | ({"style_prompt": None} if code == "style" else {})
     return replace(
         request.single(), locked=locked, count=1 if len(locked) > 1 else _COUNT, **pictures
     )

@@ -42,6 +42,9 @@ class Request(State):
 
     seed: int = 0
     style_seed: int = 0
+    style_prompt: str | None = None
+    """The prompt under which a sampled style was locked."""
+
     locked: frozenset[Fix] = frozenset()
     variety: float = 1.0
     places: tuple[Place, ...] = ()
@@ -60,6 +63,11 @@ class Request(State):
     @property
     def fix(self) -> Fix | None:
         return min(self.locked, default=None)
+
+    @property
+    def suited(self) -> str | None:
+        """The `style_prompt`, unless a picture gives the style."""
+        return None if self.style or self.like else self.style_prompt
 
     def to_draw(self) -> Request:
         return replace(self, chosen=0, scale=1, atlas=False)
@@ -114,6 +122,7 @@ class GridTab(Tab[Request]):
             n=state.count,
             seed=state.seed,
             style_seed=state.style_seed,
+            style_prompt=state.suited,
             fix=state.fix,
             variety=state.variety,
             place=state.places,
@@ -139,15 +148,16 @@ class GridTab(Tab[Request]):
     def _command(self, request: Request) -> str:
         words = self.workspace.command("generate", "--seed", request.seed)
         words += ["--style-seed", str(request.style_seed)] * (not request.style)
+        words += [f"--style-prompt={request.suited}"] * bool(request.suited)
         for slot, file in self.workspace.files(request, SLOTS).items():
             words += [f"--{slot}", file.name]
         words += ["--strength", str(request.strength)] * bool(request.like)
         words += ["--variety", str(request.variety)] * (request.variety != 1)
         words += [word for place in request.places for word in ("--place", str(place))]
         words += ["--scale", str(request.scale)] * (request.scale != 1)
-        if request.atlas:
-            words += ["--fix", request.fix] if request.fix else []
-            words += ["-n", str(request.count), "--plain"]
+        if request.fix and (request.atlas or not (request.style or request.suited)):
+            words += ["--fix", request.fix]
+        words += ["-n", str(request.count), "--plain"] * request.atlas
         words += ["--out", "redrawn.png" if request.atlas else "redrawn"]
         words += ["--" for prompt in request.prompts if prompt.startswith("-")]
         return shlex.join([*words, *request.prompts])

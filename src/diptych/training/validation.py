@@ -51,16 +51,19 @@ class Validation:
     def preview(self, model: Model) -> Image.Image:
         """Captions down the side; along the top, real styles and then sampled ones."""
         real = [] if model.lacks("style") else [Image.fromarray(p) for p in self.pixels[:5]]
-        codes, sampled = model.known_codes(real), model.sample_styles(range(3 if real else 8))
-        styles = torch.cat([codes["style"], sampled]) if real else sampled
+        codes, seeds = model.known_codes(real), range(3 if real else 8)
+        given, count = [codes["style"]] if real else [], len(real) + len(seeds)
         texts = distinct_texts(self.texts)[:5]
         rows, contents = list(map(text_label, texts)), list(model.encode_text(texts))
         if "content" in codes:
             rows.insert(0, Label("content from the pictures"))
-            contents.insert(0, codes["content"][torch.arange(len(styles)) % len(real)])
-        pictures = [picture for content in contents for picture in model.decode(styles, content)]
+            contents.insert(0, codes["content"][torch.arange(count) % len(real)])
+        pictures = []
+        for content in contents:
+            sampled = model.sample_styles(seeds, content=content.expand(count, -1)[len(real) :])
+            pictures += model.decode(torch.cat([*given, sampled]), content)
         columns = [Label("style", None if self.hide_photos else picture) for picture in real]
-        columns += [Label("sampled")] * len(sampled)
+        columns += [Label("sampled")] * len(seeds)
         return make_sheet(pictures, rows, columns, model.frame)
 
     def score(self, model: Model) -> float:
@@ -68,7 +71,8 @@ class Validation:
 
         No loss uses that map. Lower is better; the value compares only within one run.
         """
-        drawn = model.decode(model.sample_styles(range(_SAMPLES)), model.encode_text(self.texts))
+        contents = model.encode_text(self.texts)
+        drawn = model.decode(model.sample_styles(range(_SAMPLES), content=contents), contents)
         return kernel_distance(self._real_features, self._features(np.array(drawn))).value
 
     def variation(self, model: Model) -> Variation:

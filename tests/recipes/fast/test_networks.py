@@ -7,7 +7,7 @@ from diptych.networks.tokens import Tokens
 from diptych.recipes.fast.config import FastNetworkConfig
 from diptych.recipes.fast.encoders import StyleScale, TextHead
 from diptych.recipes.fast.generator import Generator, upsampling_conv
-from diptych.recipes.fast.prior import KEPT, StylePrior
+from diptych.recipes.fast.prior import StylePrior
 
 SMALL = FastNetworkConfig(width=16, style_channels=1, style_globals=2)
 STYLE = 64 + 2
@@ -50,7 +50,7 @@ def test_padding_does_not_change_a_content():
 
 def test_the_prior_draws_one_subject_in_the_right_shares():
     places = torch.multinomial(torch.tensor([0.7, 0.2, 0.1]), 2000, replacement=True)
-    prior = StylePrior(STYLE)
+    prior = StylePrior(SMALL, STYLE)
     prior.fit(8 * F.one_hot(places, STYLE) + 0.1 * torch.randn(2000, STYLE))
     subjects = prior(torch.randn(1000, 1 + STYLE)) > 4
     assert (subjects.sum(1) == 1).all()
@@ -58,10 +58,22 @@ def test_the_prior_draws_one_subject_in_the_right_shares():
 
 
 def test_the_prior_keeps_no_pictures_own_style_and_variety_narrows_it():
-    styles, prior = torch.randn(KEPT, STYLE), StylePrior(STYLE)
+    styles, prior = torch.randn(SMALL.prior_size, STYLE), StylePrior(SMALL, STYLE)
     prior.fit(styles)
     assert torch.cdist(prior.styles, styles).min() > 1
     noise = torch.randn(300, 1 + STYLE)
     plain, usual, wild = (prior(noise, variety) for variety in (0.0, 1.0, 2.0))
     torch.testing.assert_close(wild - usual, usual - plain)
     assert len(plain.unique(dim=0)) < 0.8 * len(usual.unique(dim=0))
+
+
+@pytest.mark.parametrize("variety", [0.0, 1.0])
+def test_the_prior_draws_the_styles_that_came_with_a_content(variety):
+    kinds, prior = torch.arange(2000) % 4, StylePrior(SMALL, STYLE)
+    contents = torch.eye(SMALL.content_size)
+    prior.fit(8 * F.one_hot(kinds, STYLE) + torch.randn(2000, STYLE) / 2, contents[kinds])
+    noise = torch.randn(200, 1 + STYLE)
+    suited = prior(noise, variety, contents[kinds[:200]])
+    assert torch.equal(suited[:, :4].argmax(1), kinds[:200])
+    assert len(suited.unique(dim=0)) > 20
+    assert prior(noise, variety)[:, :4].argmax(1).unique().tolist() == [0, 1, 2, 3]

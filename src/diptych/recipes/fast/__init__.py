@@ -9,5 +9,9 @@ SPEC = RecipeSpec(
     config=FastConfig,
     networks=deferred("diptych.recipes.fast.networks:FastNetworks"),
     step=deferred("diptych.recipes.fast.step:FastRecipe"),
-    added_settings={"train.augment": "never"},
+    added_settings={
+        "train.augment": "never",
+        "networks.prior_size": 2048,
+        "networks.style_match": 0,
+    },
 )

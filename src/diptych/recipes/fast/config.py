@@ -20,6 +20,12 @@ class FastNetworkConfig(NetworkConfig):
     style_noise: float = within(0.3, 0.0)
     """Noise on the style in training. It limits how much the style can carry."""
 
+    prior_size: int = within(2048, 64, 16_384)
+    """How many styles are kept to sample from."""
+
+    style_match: float = within(20.0, 0.0, 1000.0)
+    """How strongly a sampled style is chosen to suit the content. With 0, any will do."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class FastLossConfig(Section):

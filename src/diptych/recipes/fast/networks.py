@@ -33,6 +33,7 @@ class FastNetworks(Networks):
         self.backbone = Backbone(device)
         self.style_size = GRID * GRID * sizes.style_channels + sizes.style_globals
         self.style_noise_size = 1 + self.style_size
+        self.suits_styles = sizes.style_match > 0
         self.content_noise = sizes.content_noise
 
         self.standardise = nn.ModuleList(Standardise(channels, 1, 1) for channels in CHANNELS)
@@ -40,7 +41,7 @@ class FastNetworks(Networks):
         self.content_encoder = ContentEncoder(sizes, config.channels)
         self.style_encoder = StyleEncoder(sizes, config.channels)
         self.style_scale = StyleScale(sizes)
-        self.prior = StylePrior(self.style_size)
+        self.prior = StylePrior(sizes, self.style_size)
         self.generator = Generator(sizes, self.frame)
         self.palette = Palette(config.channels) if self.frame.pixel_art else None
 
@@ -88,6 +89,9 @@ class FastNetworks(Networks):
 
     def sample_style(self, noise: Tensor, variety: float = 1.0) -> Tensor:
         return self.prior(noise, variety)
+
+    def suitable_style(self, noise: Tensor, content: Tensor, variety: float = 1.0) -> Tensor:
+        return self.prior(noise, variety, content)
 
     def encode(self, pictures: Tensor) -> Codes:
         features = self.features(pictures)

@@ -19,7 +19,6 @@ from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 from diptych.recipes.fast.networks import FastNetworks
 from diptych.recipes.fast.palette import palette_of
-from diptych.recipes.fast.prior import KEPT
 from diptych.runtime.devices import skip_graph_check
 from diptych.runtime.progress import track
 
@@ -38,6 +37,8 @@ class FastRecipe(Recipe[FastNetworks]):
 
     recent_styles: Tensor
     recent_contents: Tensor
+    recent_subjects: Tensor | None
+    """For each of the recent styles, what its picture and its caption have as their content."""
 
     def __init__(self, config: FastConfig, networks: FastNetworks, device: torch.device) -> None:
         super().__init__()
@@ -46,7 +47,9 @@ class FastRecipe(Recipe[FastNetworks]):
         self.critics = Discriminators(config.networks, networks.frame, networks.style_size)
         self.detail_critic = DetailDiscriminator(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
-        self.register_buffer("recent_styles", torch.zeros(KEPT, networks.style_size))
+        self.register_buffer("recent_styles", torch.zeros_like(networks.prior.styles))
+        subjects = networks.prior.contents
+        self.register_buffer("recent_subjects", None if subjects is None else subjects.clone())
         self.register_buffer(
             "recent_contents", torch.randn(_RECENT_CONTENTS, networks.content_size)
         )
@@ -103,7 +106,7 @@ class FastRecipe(Recipe[FastNetworks]):
         text_content = self._text_content(networks.text(batch.texts), strength)
         style = networks.style_scale(networks.style_encoder(real), measure=True)
         inferred = Codes(style, networks.content_encoder(real))
-        self._remember(style.detach(), text_content.detach(), step)
+        self._remember(inferred, text_content, step)
 
         codes, captions = _mix(networks, inferred, text_content.detach())
         noisy = self._with_noise(codes)
@@ -180,14 +183,21 @@ class FastRecipe(Recipe[FastNetworks]):
             style, self.networks.sample_content(codes.content, torch.randn_like(codes.content))
         )
 
-    def _remember(self, styles: Tensor, contents: Tensor, step: int) -> None:
+    @torch.no_grad()
+    def _remember(self, inferred: Codes, text_content: Tensor, step: int) -> None:
         """Add to the recent codes, and now and then fit the prior to them."""
-        self.recent_styles = torch.cat([styles, self.recent_styles])[:KEPT]
-        self.recent_contents = torch.cat([contents, self.recent_contents])[:_RECENT_CONTENTS]
+        for recent, new in (
+            (self.recent_styles, inferred.style),
+            (self.recent_contents, text_content),
+            (self.recent_subjects, inferred.content + text_content),
+        ):
+            if recent is not None:
+                recent.copy_(torch.cat([new, recent])[: len(recent)])
         if step % _REFIT_EVERY == 0:
-            with torch.autocast(styles.device.type, enabled=False):
+            with torch.autocast(text_content.device.type, enabled=False):
                 # Early on the encoder changes fast, so the older half of a run's styles is stale.
-                self.networks.prior.fit(self.recent_styles[: (step // 2 + 1) * len(styles)])
+                fresh = self.recent_styles[: (step // 2 + 1) * len(text_content)]
+                self.networks.prior.fit(fresh, self.recent_subjects)
 
 
 def _swaps(count: int) -> slice:
