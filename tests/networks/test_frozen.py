@@ -37,6 +37,14 @@ def test_minilm_is_transformers_bert(name, layers, at_once, monkeypatch):
     torch.testing.assert_close(tokens.features[tokens.mask], wanted, atol=1e-4, rtol=1e-4)
 
 
+def test_minilm_remembers_only_so_many_tokens_and_reads_the_same(monkeypatch):
+    monkeypatch.setattr(MiniLM, "_MOST_REMEMBERED", 5)
+    reader, texts = MiniLM(REPOS["minilm"], 0, CPU), ["red", "a blue flower", "red", "white"]
+    reader(texts[:3])
+    torch.testing.assert_close(reader(texts), MiniLM(REPOS["minilm"], 0, CPU)(texts))
+    assert list(reader._remembered) == texts[:2]
+
+
 def test_bfloat16_is_never_emulated(monkeypatch):
     monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
     monkeypatch.setattr("torch.cuda.get_device_capability", lambda device: (7, 5))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from tokenizers import Tokenizer
@@ -46,7 +47,7 @@ def _tokenised(tokenizer: Tokenizer, text: str) -> Tokenised:
 
 
 class MiniLM:
-    """The first layers of a MiniLM, cheap enough to run on every batch with no cache.
+    """The first layers of a MiniLM, cheap enough to run on every batch.
 
     It runs straight from the published weights and spends nothing on padding. Importing
     transformers would take longer than all the rest of a `generate` command; a test holds this
@@ -56,6 +57,7 @@ class MiniLM:
     width = 384
     _HEADS = 12
     _MOST_AT_ONCE = 20_000  # tokens, padding included
+    _MOST_REMEMBERED = 2_000_000  # tokens
     _WINDOW = 512  # tokens that have a position of their own; a longer text starts again at 0
 
     def __init__(self, repo: str, layers: int, device: torch.device) -> None:
@@ -67,22 +69,35 @@ class MiniLM:
         self.weights = {name: weight.to(device) for name, weight in weights.items()}
         self.layers, self.device = parts[1:], device
         self.tokenizer = load_tokenizer(repo)
+        self._remembered: dict[str, np.ndarray] = {}
+        self._room = self._MOST_REMEMBERED
 
     def __call__(self, texts: Sequence[Text]) -> Tokens:
-        encodings = self.tokenizer.encode_batch_fast(require_strings(texts))
-        return self._read_rows([encoding.ids for encoding in encodings])
+        return self._read_rows(self._ids_of(require_strings(texts)))
+
+    def _ids_of(self, texts: list[str]) -> list[np.ndarray]:
+        """Captions recur in every epoch, and tokenising them anew would keep a GPU waiting."""
+        new = [text for text in dict.fromkeys(texts) if text not in self._remembered]
+        encodings = zip(new, self.tokenizer.encode_batch_fast(new), strict=True)
+        found = {text: np.array(encoding.ids, np.int32) for text, encoding in encodings}
+        if self._room > 0:
+            self._remembered |= found
+            self._room -= sum(map(len, found.values()))
+        return [found[text] if text in found else self._remembered[text] for text in texts]
 
     def tokenise(self, text: Text) -> Tokenised:
         return _tokenised(self.tokenizer, text) if isinstance(text, str) else Tokenised(text)
 
     def read(self, prompts: Sequence[Tokenised]) -> Tokens:
         require_strings([prompt.text for prompt in prompts])
-        return self._read_rows([list(prompt.ids) for prompt in prompts])
+        return self._read_rows([np.array(prompt.ids, np.int32) for prompt in prompts])
 
-    def _read_rows(self, rows: list[list[int]]) -> Tokens:
-        lengths = torch.tensor([len(row) for row in rows])
-        mask = torch.arange(int(lengths.max())) < lengths[:, None]
-        ids = torch.tensor([row + [0] * (mask.shape[1] - len(row)) for row in rows])
+    def _read_rows(self, rows: list[np.ndarray]) -> Tokens:
+        lengths = np.array([len(row) for row in rows])
+        filled = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.zeros(filled.shape, np.int64)
+        padded[filled] = np.concatenate(rows)
+        ids, mask = torch.from_numpy(padded), torch.from_numpy(filled)
         at_once = max(1, self._MOST_AT_ONCE // mask.shape[1])
         parts = map(self.read_ids, ids.split(at_once), mask.split(at_once), strict=True)
         return Tokens(*map(torch.cat, zip(*parts, strict=True)))

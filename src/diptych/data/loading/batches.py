@@ -159,7 +159,7 @@ class Batches:
             pictures[1::2][:count] = bent(pictures[1::2][:count], random)
         if self.mirror:
             flipped = random.random(len(rows)) < 0.5
-            pictures[flipped] = pictures[flipped, :, ::-1]
+            pictures[flipped] = torch.from_numpy(pictures[flipped]).flip(2).numpy()
         return pictures
 
     def _cropped(self, pictures: np.ndarray, random: np.random.Generator, whole: int) -> np.ndarray:
