@@ -1,5 +1,6 @@
 """What the user is told before training, such as how long it will take, and after it."""
 
+import statistics
 import time
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ from diptych.training.trainer import Trainer
 
 _FEWEST_TO_DRAW = 100
 _FEWEST_STEPS = 100
+_BEFORE_REPLAYS = 12  # steps
 _LONG_SECONDS, _TOO_LONG_SECONDS = 5 * 60, 12 * 3600
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60}
 
@@ -68,6 +70,8 @@ def forecast(batches: Batches, steps: int, text_steps: int) -> None:
 def seconds_for(batches: Batches, steps: float, text_steps: int) -> float:
     """What so many steps take, going by a few of a spare trainer."""
     spare = Trainer(batches)
+    for _ in range(_BEFORE_REPLAYS if spare.graphs else 0):
+        spare.step(0.0)
     seconds = steps * _seconds_each(lambda: spare.step(0.0))
     if text_steps and spare.pretraining:
         seconds += text_steps * _seconds_each(spare.text_step)
@@ -81,14 +85,15 @@ def duration(seconds: float) -> str:
 
 
 def _seconds_each(step: Callable[[], Terms]) -> float:
-    """Over half a second or one step, whichever is longer, after one that warms up."""
+    """The median over half a second or one step, whichever is longer, after one that warms up."""
 
-    def take() -> None:
+    def take() -> float:
+        started = time.monotonic()
         next(iter(step().values())).item()  # waits for the device
+        return time.monotonic() - started
 
     take()
-    started, count = time.monotonic(), 0
-    while not count or time.monotonic() - started < 0.5:
-        take()
-        count += 1
-    return (time.monotonic() - started) / count
+    taken = [take()]
+    while sum(taken) < 0.5:
+        taken.append(take())
+    return statistics.median(taken)

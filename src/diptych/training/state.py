@@ -47,7 +47,8 @@ class TrainState:
         for optimiser in self.optimisers.values():
             skip_graph_check(optimiser)
         frozen = {id(part): part for part in vars(networks).values() if hasattr(part, "identity")}
-        self.ema = copy.deepcopy(networks, frozen).eval().requires_grad_(False)
+        # `to` puts the weights of a copied RNN back into the one block that cuDNN wants.
+        self.ema = copy.deepcopy(networks, frozen).to(self.device).eval().requires_grad_(False)
         self.rates: dict[str, float] = {}
         """The last step's learning rates, by the names that they are logged under."""
 
@@ -85,7 +86,8 @@ class TrainState:
                 empty = (
                     torch.empty_like(weight) if shape == weight.shape else weight.new_empty(shape)
                 )
-                optimiser.state[weight][key.removeprefix(prefix)] = empty
+                # Room that is there stays, as a graph may have been recorded with it.
+                optimiser.state[weight].setdefault(key.removeprefix(prefix), empty)
         return self.tensors()
 
     def restore(self, stored: Mapping[str, Tensor], steps: int, text_steps: int) -> None:

@@ -5,17 +5,21 @@ ranks run `follow`: they take that step with it, and touch no file.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
+from torch.optim import Optimizer
 
 from diptych.data.loading.batches import Batches
 from diptych.networks.base import Networks
 from diptych.recipes.base import Terms, Update
+from diptych.recipes.replayable import Replayable
 from diptych.runtime.distributed import ALONE, Ranks
 from diptych.runtime.errors import RunError
+from diptych.runtime.graphs import Graphs, has_graphs
 from diptych.runtime.interrupts import deferred_interrupts
 from diptych.runtime.progress import bar
 from diptych.training.state import Stream, TrainState, weights_of
@@ -41,8 +45,16 @@ class Trainer(TrainState):
     def __init__(self, batches: Batches, ranks: Ranks = ALONE) -> None:
         super().__init__(batches)
         self.ranks, self._shared = ranks, False
-        groups = (group for each in self.optimisers.values() for group in each.param_groups)
-        self._full_rates = [(group, group["lr"]) for group in groups]
+        self._full_rates = {
+            name: [group["lr"] for group in optimiser.param_groups]
+            for name, optimiser in self.optimisers.items()
+        }
+        self.graphs: Graphs | None = None
+        if has_graphs(self.device) and ranks.count == 1 and isinstance(self.recipe, Replayable):
+            self.graphs = Graphs(self.device)
+            for group in (g for each in self.recipe.optimisers.values() for g in each.param_groups):
+                # A graph would keep a plain number as it was when recorded.
+                group.update(lr=torch.zeros((), device=self.device), capturable=True)
 
     def fit(self, tracker: Tracker, source: Networks | None = None) -> None:
         """Train until the budget is spent. A new run begins with the weights of `source`."""
@@ -86,9 +98,14 @@ class Trainer(TrainState):
     def step(self, progress: float) -> Terms:
         """Learn from one batch, with a share `progress` of the budget spent."""
         epoch = self.steps * self.config.train.batch / len(self.batches.rows)
-        factor = self.recipe.rate(self.steps, epoch, progress)
-        with self.seeded(Stream.STEP, self.steps, self.ranks.rank):
-            terms = self._optimise(self.recipe.updates(self.batches, self.steps), factor)
+        recipe = self.recipe
+        self._set_rates(recipe.optimisers, recipe.rate(self.steps, epoch, progress))
+        with self.seeded(Stream.STEP, self.steps, self.ranks.rank), self.autocast():
+            if self.graphs and isinstance(recipe, Replayable):
+                inputs = recipe.inputs(self.batches, self.steps)
+                terms = self.graphs.run(lambda *x: self._optimise(recipe.learn(*x)), inputs)
+            else:
+                terms = self._optimise(recipe.updates(self.batches, self.steps))
         self.steps += 1
         self.update_ema(decay=min(self.config.train.averaging, self.steps / (self.steps + 9)))
         return terms
@@ -97,22 +114,28 @@ class Trainer(TrainState):
         """Pretrain the text encoder on one batch."""
         assert self.pretraining is not None
         seed = [self.config.seed, Stream.TEXT, self.text_steps, self.ranks.rank]
-        updates = self.pretraining.updates(np.random.default_rng(seed))
-        terms = self._optimise(updates, self.pretraining.rate(self.text_steps))
+        self._set_rates(self.pretraining.optimisers, self.pretraining.rate(self.text_steps))
+        with self.autocast():
+            terms = self._optimise(self.pretraining.updates(np.random.default_rng(seed)))
         self.text_steps += 1
         return terms
 
-    def _optimise(self, updates: Iterable[Update], factor: float) -> Terms:
-        """Apply each update before the next is computed, with `factor` on the learning rates."""
-        for group, rate in self._full_rates:
-            group["lr"] = rate * factor
-        terms: Terms = {}
+    def _set_rates(self, optimisers: Mapping[str, Optimizer], factor: float) -> None:
         self.rates = {}
-        with self.autocast():
-            for update in updates:
-                with self.autocast(enabled=False):
-                    self._apply(update)
-                terms |= {name: term.detach() for name, term in update.terms.items()}
+        for name, optimiser in optimisers.items():
+            for index, group in enumerate(optimiser.param_groups):
+                rate = self._full_rates[name][index] * factor
+                group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
+                if logged := group.get("name", "" if index else name):
+                    self.rates[logged] = rate
+
+    def _optimise(self, updates: Iterable[Update]) -> Terms:
+        """Apply each update before the next is computed."""
+        terms: Terms = {}
+        for update in updates:
+            with self.autocast(enabled=False):
+                self._apply(update)
+            terms |= {name: term.detach() for name, term in update.terms.items()}
         self.ranks.broadcast(self.recipe.buffers())
         return terms
 
@@ -123,12 +146,9 @@ class Trainer(TrainState):
             loss.backward(inputs=weights_of(optimiser), retain_graph=not last)
         weights = (weight for optimiser in optimisers for weight in weights_of(optimiser))
         self.ranks.all_reduce_mean(weight.grad for weight in weights if weight.grad is not None)
-        for name, optimiser in zip(update.losses, optimisers, strict=True):
+        for optimiser in optimisers:
             optimiser.step()
             optimiser.zero_grad()
-            for index, group in enumerate(optimiser.param_groups):
-                if logged := group.get("name", "" if index else name):
-                    self.rates[logged] = group["lr"]
 
     def follow(self) -> None:
         """Do as rank 0 says, until it says `release`. If it fails, the connection is lost."""

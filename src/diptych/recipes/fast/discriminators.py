@@ -11,6 +11,7 @@ from diptych.networks.backbone import CHANNELS
 from diptych.recipes.fast.config import FastNetworkConfig
 from diptych.recipes.fast.encoders import FeatureMaps
 from diptych.recipes.fast.layers import activation, conv, mlp, split_style
+from diptych.runtime.graphs import has_graphs
 
 _NARROWER = 2  # than the generator, which leaves more of a step's time to that
 
@@ -42,8 +43,22 @@ class Tiles(nn.Conv2d):
     def forward(self, pictures: Tensor) -> Tensor:
         pixels = pictures.permute(0, 2, 3, 1)
         pixels = F.pad(pixels, self.spare) if any(self.spare) else pixels
-        shifts = torch.randint(max(self.stride), (2,)).tolist()
-        return super().forward(pixels.roll(shifts, (1, 2)).permute(0, 3, 1, 2))
+        if has_graphs(pixels.device):  # a graph would repeat shifts that were drawn on the host
+            pixels = _rolled(pixels, torch.randint(max(self.stride), (2,), device=pixels.device))
+        else:
+            pixels = pixels.roll(torch.randint(max(self.stride), (2,)).tolist(), (1, 2))
+        return super().forward(pixels.permute(0, 3, 1, 2))
+
+
+def _rolled(pixels: Tensor, shifts: Tensor) -> Tensor:
+    """`roll` of (B, H, W, C) pixels, by two shifts that need not be read from the device."""
+    rows, columns = (
+        (torch.arange(side, device=pixels.device) - shift) % side
+        for side, shift in zip(pixels.shape[1:3], shifts, strict=True)
+    )
+    places = torch.arange(pixels[0].numel(), device=pixels.device).view(pixels.shape[1:])
+    sources = places[rows[:, None], columns].flatten().expand(len(pixels), -1)
+    return pixels.flatten(1).gather(1, sources).view(pixels.shape)
 
 
 class PatchDiscriminator(nn.Module):

@@ -96,7 +96,8 @@ class StyleScale(nn.Module):
         mean = raw.mean(0)
         parts = (raw - mean).square().mean(0).split(self.sizes)
         spread = torch.cat([(part.mean() + 1e-6).sqrt().expand_as(part) for part in parts])
-        self.mean, self.spread = mean.detach(), spread.detach()
+        self.mean.copy_(mean.detach())
+        self.spread.copy_(spread.detach())
         return (raw - mean) / spread
 
 

@@ -34,7 +34,11 @@ class MuonAdam(torch.optim.Adam):
         for members in alike.values():
             whitened = orthogonalised([heading for heading, _, _ in members])
             for direction, (_, weight, rate) in zip(whitened, members, strict=True):
-                _wide(weight).sub_(direction, alpha=rate * _SIZE * direction.shape[1] ** 0.5)
+                root = direction.shape[1] ** 0.5
+                if isinstance(rate, Tensor):
+                    _wide(weight).addcmul_(direction, rate, value=-_SIZE * root)
+                else:
+                    _wide(weight).sub_(direction, alpha=rate * _SIZE * root)
         super().step()
 
     def _heading(self, weight: Tensor, momentum: float) -> Tensor:

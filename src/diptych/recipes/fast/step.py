@@ -10,7 +10,7 @@ from torch.func import functional_call
 from diptych.data.loading.batches import Batches
 from diptych.networks.base import Codes
 from diptych.networks.tokens import Tokens
-from diptych.recipes.base import Recipe, Update
+from diptych.recipes.base import Update
 from diptych.recipes.fast import losses
 from diptych.recipes.fast.config import FastConfig
 from diptych.recipes.fast.discriminators import DetailDiscriminator, Discriminators, LeakReader
@@ -19,7 +19,9 @@ from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 from diptych.recipes.fast.networks import FastNetworks
 from diptych.recipes.fast.palette import palette_of
+from diptych.recipes.replayable import Replayable
 from diptych.runtime.devices import skip_graph_check
+from diptych.runtime.graphs import Input, has_graphs
 from diptych.runtime.progress import track
 
 _WARM_UP_STEPS = 30
@@ -31,7 +33,7 @@ _ALIGN_RATE = 2e-3
 _MOST_DROPOUT = 2 / 3
 
 
-class FastRecipe(Recipe[FastNetworks]):
+class FastRecipe(Replayable[FastNetworks]):
     """Half of each drawn batch rebuilds real pictures. A quarter gives real styles other captions,
     and a quarter gives sampled styles other captions."""
 
@@ -100,13 +102,25 @@ class FastRecipe(Recipe[FastNetworks]):
             heads.step()
             heads.zero_grad()
 
-    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
-        networks, batch, strength = self.networks, batches[step], batches.text_augmentation
-        real = networks.features(batch.pictures)
-        text_content = self._text_content(networks.text(batch.texts), strength)
+    def inputs(self, batches: Batches, step: int) -> tuple[Input, ...]:
+        batch = batches[step]
+        tokens = self.networks.text(batch.texts)
+        if has_graphs(batches.device):
+            tokens = _padded(tokens)
+        # Early on the encoder changes fast, so the older half of a run's styles is stale.
+        fresh = min((step // 2 + 1) * len(batch.pictures), len(self.recent_styles))
+        refit = 0 if step % _REFIT_EVERY else fresh
+        return batch.pictures, *tokens, batches.text_augmentation, refit
+
+    def learn(
+        self, pictures: Tensor, words: Tensor, mask: Tensor, strength: float, refit: int
+    ) -> Iterator[Update]:
+        networks = self.networks
+        real = networks.features(pictures)
+        text_content = self._text_content(Tokens(words, mask), strength)
         style = networks.style_scale(networks.style_encoder(real), measure=True)
         inferred = Codes(style, networks.content_encoder(real))
-        self._remember(inferred, text_content, step)
+        self._remember(inferred, text_content, refit)
 
         codes, captions = _mix(networks, inferred, text_content.detach())
         noisy = self._with_noise(codes)
@@ -115,8 +129,7 @@ class FastRecipe(Recipe[FastNetworks]):
         real_codes, fake_codes = torch.cat(self._with_noise(inferred), 1), torch.cat(noisy, 1)
         on_real, on_fake = self.critics(real, real_codes), self.critics(fake, fake_codes.detach())
         real_detail, fake_detail = (
-            self.detail_critic(networks.features(_close_ups(pictures)))
-            for pictures in (batch.pictures, drawn)
+            self.detail_critic(networks.features(_close_ups(each))) for each in (pictures, drawn)
         )
         real_scores, fake_scores = on_real.given(text_content.detach()), on_fake.given(captions)
         guess = self.leak_reader(style)
@@ -184,8 +197,8 @@ class FastRecipe(Recipe[FastNetworks]):
         )
 
     @torch.no_grad()
-    def _remember(self, inferred: Codes, text_content: Tensor, step: int) -> None:
-        """Add to the recent codes, and now and then fit the prior to them."""
+    def _remember(self, inferred: Codes, text_content: Tensor, refit: int) -> None:
+        """Add to the recent codes, and fit the prior to the latest `refit` styles, if any."""
         for recent, new in (
             (self.recent_styles, inferred.style),
             (self.recent_contents, text_content),
@@ -193,11 +206,16 @@ class FastRecipe(Recipe[FastNetworks]):
         ):
             if recent is not None:
                 recent.copy_(torch.cat([new, recent])[: len(recent)])
-        if step % _REFIT_EVERY == 0:
+        if refit:
             with torch.autocast(text_content.device.type, enabled=False):
-                # Early on the encoder changes fast, so the older half of a run's styles is stale.
-                fresh = self.recent_styles[: (step // 2 + 1) * len(text_content)]
-                self.networks.prior.fit(fresh, self.recent_subjects)
+                self.networks.prior.fit(self.recent_styles[:refit], self.recent_subjects)
+
+
+def _padded(tokens: Tokens) -> Tokens:
+    """With room for a power of two of tokens, so that a few graphs serve all batches."""
+    length = tokens.mask.shape[1]
+    more = (1 << (length - 1).bit_length()) - length
+    return Tokens(F.pad(tokens.features, (0, 0, 0, more)), F.pad(tokens.mask, (0, more)))
 
 
 def _swaps(count: int) -> slice:
