@@ -157,7 +157,7 @@ def test_the_embedding_is_the_mean_of_four_different_captions(data, captions, ta
     batch = trainer.batches.triplets(0, 4)
     assert {len(set(texts)) for texts in batch.texts} == {taken}
     each = trainer.recipe.networks.text(batch.texts[1]).mean()
-    assert torch.allclose(trainer.recipe._sample_codes(batch)[0][1], each.mean(0), atol=1e-6)
+    assert torch.allclose(trainer.recipe.inputs(trainer.batches, 0)[2][1], each.mean(0), atol=1e-6)
 
 
 def test_the_text_encoder_follows_reeds_batches_and_schedule(data):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from diptych.data.loading.batches import Batches, Triplets
+from diptych.data.loading.batches import Batches
 from diptych.networks.base import Codes
-from diptych.recipes.base import Recipe, Update
+from diptych.recipes.base import Update
 from diptych.recipes.paper import losses
 from diptych.recipes.paper.config import DetachedConfig, FamilyConfig, HdganConfig, PaperConfig
 from diptych.recipes.paper.discriminators import (
@@ -16,11 +16,12 @@ from diptych.recipes.paper.discriminators import (
     TextDiscriminator,
 )
 from diptych.recipes.paper.networks import DetachedNetworks, DualNetworks, HdganNetworks
+from diptych.recipes.replayable import Replayable
 
 _CAPTIONS_AVERAGED = 4
 
 
-class _Halving(Recipe[HdganNetworks]):
+class _Halving(Replayable[HdganNetworks]):
     """Adam for every network, at a rate that halves every so many epochs, whatever the budget."""
 
     config: FamilyConfig
@@ -32,12 +33,10 @@ class _Halving(Recipe[HdganNetworks]):
     def rate(self, step: int, epoch: float, progress: float) -> float:
         return 0.5 ** (epoch // self.config.train.halving_epochs)
 
-    def _pace_statistics(self, step: int) -> None:
-        """For ten steps, batch norm keeps the plain mean of what it has seen. Its arbitrary start
-        would otherwise linger, and a short run's model would draw nothing but grey."""
+    def _pace_statistics(self, momentum: float) -> None:
         for layer in self.networks.modules():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                layer.momentum = max(1 / (step + 1), 0.1)
+                layer.momentum = momentum
 
     def _optimise(self, name: str, *modules: nn.Module) -> None:
         weights = [weight for module in modules for weight in module.parameters()]
@@ -63,33 +62,37 @@ class HdganRecipe(_Halving):
         self._add_discriminator("text_critic", discriminator, device)
         self._optimise("networks", *(n for n in networks.children() if n is not networks.text))
 
-    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
-        self._pace_statistics(step)
+    def inputs(self, batches: Batches, step: int) -> tuple[Tensor, Tensor, Tensor, float]:
+        """The pictures, the mismatched pictures, each picture's φ, and batch norm's momentum."""
         batch = batches.triplets(step, _CAPTIONS_AVERAGED)
-        embedding, sampled, kl = self._sample_codes(batch)
+        embeddings = self.networks.text([text for texts in batch.texts for text in texts]).mean()
+        embedding = torch.stack([e.mean(0) for e in embeddings.split(list(map(len, batch.texts)))])
+        return batch.pictures, batch.wrong, embedding, _momentum(step)
+
+    def learn(
+        self, real: Tensor, wrong: Tensor, embedding: Tensor, momentum: float
+    ) -> Iterator[Update]:
+        self._pace_statistics(momentum)
+        sampled, kl = self._sample_codes(embedding)
         fake = self.networks.decode(*sampled)
-        yield self._text_critic_update(batch, embedding, fake.detach())
+        yield self._text_critic_update((real, wrong, fake.detach()), embedding)
         terms = {"t2i": losses.t2i(self.critics["text_critic"](fake, embedding)), "kl": kl}
         yield Update({"networks": terms["t2i"] + self.config.loss.kl * kl}, terms)
 
-    def _sample_codes(self, batch: Triplets) -> tuple[Tensor, Codes, Tensor]:
-        """Each picture's φ, the (z, c) to draw for it, and the KL term of c."""
+    def _sample_codes(self, embedding: Tensor) -> tuple[Codes, Tensor]:
+        """The (z, c) to draw for each φ, and the KL term of c."""
         networks = self.networks
-        embeddings = networks.text([text for texts in batch.texts for text in texts]).mean()
-        embedding = torch.stack([e.mean(0) for e in embeddings.split(list(map(len, batch.texts)))])
         condition, noise = networks.conditioning(embedding), self._noise(embedding)
         sampled = Codes(noise.style, networks.sample_content(condition, noise.content))
-        return embedding, sampled, networks.distribution.kl(condition)
+        return sampled, networks.distribution.kl(condition)
 
     def _noise(self, rows: Tensor) -> Codes:
         sizes = (self.networks.style_size, self.networks.content_size)
         return Codes(*(torch.randn(len(rows), size, device=rows.device) for size in sizes))
 
-    def _text_critic_update(self, batch: Triplets, embedding: Tensor, fake: Tensor) -> Update:
-        """The three kinds of picture pass separately, each with its own batch statistics."""
-        judged = (
-            self.critics["text_critic"](x, embedding) for x in (batch.pictures, batch.wrong, fake)
-        )
+    def _text_critic_update(self, kinds: tuple[Tensor, ...], embedding: Tensor) -> Update:
+        """Real, mismatched and drawn pictures pass separately, with their own batch statistics."""
+        judged = (self.critics["text_critic"](x, embedding) for x in kinds)
         alone, paired = zip(*judged, strict=True)
         terms = {
             "image_critic": losses.image_critic(*alone),
@@ -121,17 +124,19 @@ class PaperRecipe(HdganRecipe):
                 "cycle_critic", CycleDiscriminator(width, size, spectral), device
             )
 
-    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
-        self._pace_statistics(step)
-        batch, weights = batches.triplets(step, _CAPTIONS_AVERAGED), self.config.loss
-        real, joint, form = batch.pictures, self.critics["joint_critic"], losses.FORMS[weights.form]
-        embedding, sampled, kl = self._sample_codes(batch)
+    def learn(
+        self, real: Tensor, wrong: Tensor, embedding: Tensor, momentum: float
+    ) -> Iterator[Update]:
+        self._pace_statistics(momentum)
+        weights = self.config.loss
+        joint, form = self.critics["joint_critic"], losses.FORMS[weights.form]
+        sampled, kl = self._sample_codes(embedding)
         inferred = self.networks.infer(real, self._noise(real))
         # In one pass, so that the statistics that batch norm keeps suit both kinds of code.
         both = map(torch.cat, zip(sampled, inferred, strict=True))
         fake, rebuilt = self.networks.decode(*both).chunk(2)
 
-        yield self._text_critic_update(batch, embedding, fake.detach())
+        yield self._text_critic_update((real, wrong, fake.detach()), embedding)
         on_real, on_fake = (
             joint(real, _detached(inferred)),
             joint(fake.detach(), _detached(sampled)),
@@ -163,14 +168,23 @@ class DetachedRecipe(_Halving):
         networks.generator.eval()
         self._optimise("style_encoder", networks.style_encoder)
 
-    def updates(self, batches: Batches, step: int) -> Iterator[Update]:
-        self._pace_statistics(step)
-        networks, texts = self.networks, batches[step].texts
+    @torch.no_grad()
+    def inputs(self, batches: Batches, step: int) -> tuple[Tensor, float]:
+        return self.networks.condition(self.networks.text(batches[step].texts)), _momentum(step)
+
+    def learn(self, condition: Tensor, momentum: float) -> Iterator[Update]:
+        self._pace_statistics(momentum)
+        networks = self.networks
         with torch.no_grad():
-            condition = networks.condition(networks.text(texts))
-            style = torch.randn(len(texts), networks.style_size, device=condition.device)
+            style = torch.randn(len(condition), networks.style_size, device=condition.device)
             drawn = networks.decode(style, networks.sample_content(condition, style.new_zeros(())))
         yield _alone("style_encoder", losses.style_inversion(networks.encode(drawn).style, style))
+
+
+def _momentum(step: int) -> float:
+    """For ten steps, batch norm keeps the plain mean of what it has seen. Its arbitrary start would
+    otherwise linger, and a short run's model would draw nothing but grey."""
+    return max(1 / (step + 1), 0.1)
 
 
 def _alone(name: str, loss: Tensor) -> Update:
