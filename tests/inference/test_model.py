@@ -40,7 +40,8 @@ def test_a_prompt_means_the_same_in_any_company(flowers, threads, request):
 def test_each_code_can_have_a_seed_of_its_own(model):
     drawn = model.generate("red", n=2, seed=3, style_seed=8, variety=0.5)
     contents = model.encode_text(["red"] * 2, [3, 4], variety=0.5)
-    assert same(drawn, model.decode(model.sample_styles([8, 9], variety=0.5), contents))
+    styles = model.sample_styles([8, 9], variety=0.5, content=model.encode_text("red"))
+    assert same(drawn, model.decode(styles, contents))
     assert drawn[1].info == {"prompt": "red", "seed": 4, "style_seed": 9, "variety": 0.5}
 
 
@@ -78,12 +79,13 @@ def test_loading_and_drawing_leave_the_callers_random_numbers_alone(run):
 
 
 def test_fix_holds_one_code(model):
-    styles, contents = model.sample_styles([3, 4, 5]), model.encode_text(["red"] * 3, [3, 4, 5])
+    contents = model.encode_text(["red"] * 3, [3, 4, 5])
+    suited = model.sample_styles([3, 4, 5], content=model.encode_text("red"))
     held_style, held_content = (
         model.generate("red", n=3, seed=3, fix=fix) for fix in ("style", "content")
     )
-    assert same(held_style, model.decode(styles[0], contents))
-    assert same(held_content, model.decode(styles, contents[0]))
+    assert same(held_style, model.decode(model.sample_styles([3]), contents))
+    assert same(held_content, model.decode(suited, contents[0]))
     assert not same(held_style, held_content)
 
 

@@ -177,7 +177,9 @@ class Model:
         """`generate`, one picture at a time. Bad input is refused before the first is drawn."""
         inputs = listed(prompt), listed(content), listed(style), listed(like)
         places = read_places(place)
-        call = Generation(*inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places)
+        call = Generation(
+            *inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places
+        )
         check_scale(scale, self.frame)
         tokenised = self._runner.tokenise(call.prompts)
         styles, contents = self._codes_for(call, tokenised)
