@@ -66,6 +66,7 @@ def test_a_run_goes_on_with_its_own_settings(stored, capsys):
     assert "Resuming at step 3" in capsys.readouterr().err
     assert model.record.steps == 5
     lacking = {"train.augment": "never", "data.captions": "given", "pictures.zoom": 1}
+    lacking |= {"data.species": "no"}
     lacking |= {"pictures.fit": "crop", "pictures.alpha": "white", "pictures.pixel_art": "no"}
     assert settings_of(model.config) == dict(fast.SPEC.added_settings) | lacking | settings
 

@@ -48,6 +48,9 @@ class DataOptions(Section):
     captions: Literal["auto", "given"] = "auto"
     """`auto` makes up the captions that are missing. `given` takes at most a class's name."""
 
+    species: Literal["auto", "no"] = "auto"
+    """`auto` joins the species' names to Oxford-102's captions, where a list lies in its folder."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class PictureConfig(Section):
@@ -197,6 +200,7 @@ class Config(Section):
 
 
 def captioned_as(config: Config, options: DataOptions | None) -> DataOptions:
-    """`options`, but with no made-up captions for a model that learned without them."""
+    """`options`, but with no made-up captions or species for a model that learned without them."""
     options = options or DataOptions()
+    options = replace(options, species="no") if config.data.species == "no" else options
     return replace(options, captions="given") if config.data.captions == "given" else options

@@ -24,7 +24,7 @@ _FLOWERS_CREDIT = (
 def _from_1(document: Document, kind: str) -> None:
     if kind in ("model", "run"):
         settings = document["settings"]
-        settings["data"] = settings.get("data", {}) | {"captions": "given"}
+        settings["data"] = settings.get("data", {}) | {"captions": "given", "species": "no"}
         settings["pictures"] = {"fit": "crop", "alpha": "white", "pixel_art": "no", "zoom": 1}
     if kind in ("model", "checkpoint"):
         text = document["frozen"]["text"]

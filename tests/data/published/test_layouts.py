@@ -15,6 +15,7 @@ from scipy.io import savemat
 from diptych.data import open_dataset
 from diptych.data.formats.pickles import read_pickle
 from diptych.data.formats.reed import ALPHABET
+from diptych.recipes.configs import make_config
 from diptych.runtime.errors import DataError
 
 OXFORD = {
@@ -52,6 +53,35 @@ def test_oxford_is_split_by_class_with_or_without_its_label_file(tmp_path):
     assert list(reasons(labelled)) == ["jpg/image_00003.jpg"]
     listed = open_dataset(write(tmp_path, {"testclasses.txt": "class_00021\r\n"}))
     assert [e.split for e in listed.examples] == ["test", "train"]
+
+
+SPECIES = {number: f"kind {number}" for number in range(1, 103)} | {21: "Iris"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("oxford102-names.txt", "\n".join(SPECIES.values())),
+        ("Names.TXT", "\ufeff" + "".join(f'"{name}"\r\n\r\n' for name in SPECIES.values())),
+        ("names.txt", "class;name\n" + "\n".join(f"{n};{name}" for n, name in SPECIES.items())),
+        ("cat_to_name.json", json.dumps(dict(reversed(SPECIES.items())))),
+    ],
+    ids=["plain", "quoted", "numbered", "json"],
+)
+def test_oxfords_training_captions_get_the_species_from_a_list(tmp_path, name, text):
+    captions = {"text_c10/class_00021/image_00001.txt": "this flower is red\nround"}
+    write(tmp_path, OXFORD | captions | {name: text.encode()})
+    plain = ("this flower is red", "round")
+    named = (*plain, "this iris is red", "an iris, round", "an iris")
+    for recipe, expected in (("fast", named), ("paper", plain)):
+        dataset = open_dataset(tmp_path, make_config({"recipe": recipe}).data)
+        assert [example.captions for example in dataset.examples] == [expected, ("blue",)]
+
+
+def test_a_list_of_species_that_would_shift_the_names_is_refused(tmp_path):
+    write(tmp_path, OXFORD | {"names.txt": "\n".join(["Species", *SPECIES.values()])})
+    with pytest.raises(DataError, match="has 103 names"):
+        open_dataset(tmp_path)
 
 
 def test_oxford_without_captions_says_where_they_are(tmp_path):

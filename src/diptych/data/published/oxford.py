@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from diptych.data import credits
 from diptych.data.dataset import Example
 from diptych.data.published.annotations import ReedCaptions, listed_test_classes
+from diptych.data.published.species import listed_species, with_species
 from diptych.data.readers.reader import Entry, Reader, missing
 from diptych.data.sources import FileSource
 from diptych.data.tree import Tree
@@ -25,6 +27,7 @@ def _read(tree: Tree) -> Iterator[Entry]:
     found = {match[1]: match[0] for match in map(_PICTURE.fullmatch, tree.pictures) if match}
     captions = ReedCaptions(tree)
     labels = _labels(tree)
+    species = {_class_name(number): name for number, name in listed_species(tree).items()}
     held_out = listed_test_classes(tree) or {_class_name(number) for number in range(1, 21)}
     for name in sorted(found.keys() | labels.keys()):
         if name not in found:
@@ -32,9 +35,13 @@ def _read(tree: Tree) -> Iterator[Entry]:
             continue
         label = labels.get(name) or captions.folder(name)
         source = FileSource(tree[found[name]])
-        yield captions.add_to(
+        entry = captions.add_to(
             Example(name, source, split="test" if label in held_out else "train", label=label)
         )
+        # No model learns a test class's name, so those captions stay as they are.
+        if isinstance(entry, Example) and entry.split == "train" and label in species:
+            entry = replace(entry, captions=with_species(entry.captions, species[label]))
+        yield entry
 
 
 def _class_name(number: int) -> str:

@@ -1,6 +1,6 @@
 """The settings of the paper's recipes: `hdgan`, `paper` and `detached` (`docs/paper.md`)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from diptych.config import Config, NetworkConfig, Section, TextConfig, TrainConfig, within
@@ -74,6 +74,10 @@ class FamilyConfig(Config):
     text: SentenceConfig = field(default_factory=SentenceConfig)
     networks: PaperNetworkConfig = field(default_factory=PaperNetworkConfig)
     train: PaperTrainConfig = field(default_factory=PaperTrainConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self).update(data=replace(self.data, species="no"))  # the paper has the captions alone
 
     @property
     def crop(self) -> Literal["auto", "random", "centre"]:
