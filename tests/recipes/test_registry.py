@@ -134,7 +134,7 @@ def test_a_config_is_checked_when_it_is_created():
     config = make_config({})
     with pytest.raises(UsageError, match=r"batch is '1'\. Use a whole number from 2"):
         replace(config.train, batch=1)
-    with pytest.raises(UsageError, match="size is '48'"):
-        Config(recipe="fast", size=48)
+    with pytest.raises(UsageError, match="size is 48, but the mine recipe draws only"):
+        Config(recipe="mine", size=48)
     with pytest.raises(UsageError, match="Use a FastLossConfig"):
         replace(config, loss={"dual": 1})
