@@ -1,13 +1,12 @@
 """`diptych.evaluate`: choose the two sides, score them, and record how."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from PIL import Image
 
 from diptych.bundled import DEFAULT_MODEL
 from diptych.config.base import captioned_as
@@ -30,7 +29,8 @@ from diptych.io.files import cache_folder
 from diptych.io.images import png_text
 from diptych.metrics.extractors import classifier_named
 from diptych.metrics.names import choose_metrics
-from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures
+from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures, draw_samples
+from diptych.metrics.recognition import rows_by_name
 from diptych.metrics.scoring import FEWEST, Scoring
 from diptych.runtime.devices import choose_device
 from diptych.runtime.errors import DataError, UsageError
@@ -38,7 +38,7 @@ from diptych.runtime.progress import say
 from diptych.version import __version__
 
 DEFAULT_SAMPLES = 1_000
-_USUAL_REAL, _DRAWN_AT_ONCE, _FEW = 2_000, 256, 500
+_USUAL_REAL, _FEW = 2_000, 500
 _DRAWN_FROM = ("prompt", "like", "content")
 _WHOLE = {"samples_framing": "whole, bicubic to the size if need be"}
 
@@ -118,7 +118,7 @@ def evaluate(
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scoring-", dir=cache_folder()) as scratch:
         if model is None:
-            drawn, source = _folder(folder, frame, samples, Path(scratch))
+            drawn, source = _folder(folder, prepared, samples, Path(scratch))
         else:
             # Captions come from pictures other than the real side's, for as long as there are any.
             rows = np.resize(np.roll(order, -count), samples or 0)
@@ -192,17 +192,29 @@ def _require_enough(side: PictureSet, name: str, step: str) -> None:
 
 
 def _folder(
-    folder: Dataset, frame: Frame, samples: int | None, scratch: Path
+    folder: Dataset, real: Prepared, samples: int | None, scratch: Path
 ) -> tuple[PictureSet, dict[str, Any]]:
     """A folder's pictures are framed like the real ones, unless `generate` wrote them all."""
-    prepared = _prepare(folder, frame)
+    prepared = _prepare(folder, real.frame)
     rows = np.sort(shuffled(prepared.rows("all"))[:samples])
-    found = StoredPictures(prepared, rows, "pictures")
+    found: PictureSet = StoredPictures(prepared, rows, "pictures")
     _require_enough(found, folder.name, "Add more.")
-    source = {"pictures": prepared.dataset.name}
+    source, classes = {"pictures": prepared.dataset.name}, _classes_meant(found, real)
     if files := _results(prepared.examples[row] for row in rows):
-        return DrawnPictures(files, found.captions, frame, scratch), source | _WHOLE
+        found, source = DrawnPictures(files, found.captions, real.frame, scratch), source | _WHOLE
+    found.classes = classes
     return found, source
+
+
+def _classes_meant(pictures: PictureSet, real: Prepared) -> list[str | None]:
+    """Each picture's own class if `real` has it, or else the one class that has its caption."""
+    known = {example.label for example in real.examples} - {None}
+    rows = rows_by_name(example.captions for example in real.examples)
+    classes = []
+    for own, caption in zip(pictures.classes, pictures.captions, strict=True):
+        meant = {own} & known or {real.examples[row].label for row in rows.get(caption, ())}
+        classes.append(meant.pop() if len(meant) == 1 else None)
+    return classes
 
 
 def _samples(
@@ -217,12 +229,7 @@ def _samples(
         texts.append(choices[turn % len(choices)])
         captions.append(example.captions[turn % len(example.captions)] if example.captions else "")
 
-    def draw() -> Iterator[Image.Image]:
-        for start in range(0, len(texts), _DRAWN_AT_ONCE):
-            some = texts[start : start + _DRAWN_AT_ONCE]
-            seeds = range(seed + start, seed + start + len(some))
-            styles = model.sample_styles(seeds, content=model.encode_text(some))
-            yield from model.decode(styles, model.encode_text(some, seeds))
-
+    drawn = DrawnPictures(draw_samples(model, texts, seed), captions, data.frame, scratch)
+    drawn.classes = [data.examples[row].label for row in rows]
     source = {"model": model.name, "model_fingerprint": model.fingerprint, "seed": seed}
-    return DrawnPictures(draw(), captions, data.frame, scratch), source | _WHOLE
+    return drawn, source | _WHOLE

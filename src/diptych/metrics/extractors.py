@@ -112,7 +112,8 @@ class Dino(Extractor):
     """DINOv2's class token. It learned without ImageNet's labels, and no recipe trains on it."""
 
     repo = "facebook/dinov2-small"
-    preparation = "bicubic to 224, ImageNet's mean and deviation"
+    batch, side = 16, 112
+    preparation = f"the centre square, bicubic to {side}, ImageNet's mean and deviation"
 
     def __init__(self, device: torch.device) -> None:
         super().__init__(device)
@@ -120,8 +121,12 @@ class Dino(Extractor):
         self.standardise = ImagenetInput(device)
 
     def _features(self, pictures: Tensor) -> Tensor:
-        enlarged = F.interpolate(pictures, size=224, mode="bicubic").clamp(-1, 1)
-        return self.network(self.standardise(enlarged)).pooler_output
+        from torchvision.transforms.functional import center_crop
+
+        shorter = min(pictures.shape[2:])
+        square = center_crop(pictures, [shorter])
+        sized = F.interpolate(square, self.side, mode="bicubic", antialias=shorter > self.side)
+        return self.network(self.standardise(sized.clamp(-1, 1))).pooler_output
 
 
 class _OnBackbone(Extractor):

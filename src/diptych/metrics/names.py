@@ -13,6 +13,8 @@ METRICS = (
     "reconstruction",
     "copying",
     "dino",
+    "kind",
+    "recognised",
     "is_fitted",
     "similarity",
     "retrieval",

@@ -5,13 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from diptych.data import Frame, Prepared
+from diptych.data.dataset import Text
+from diptych.inference.model import Model
 from diptych.io.files import cache_folder, cache_key
 from diptych.io.images import PictureLike
 from diptych.metrics.extractors import Extractor
 from diptych.metrics.features import Features
 from diptych.runtime.progress import track
+
+_DRAWN_AT_ONCE = 256
 
 
 class PictureSet(ABC):
@@ -19,6 +24,9 @@ class PictureSet(ABC):
 
     label: str
     captions: Sequence[str]
+
+    classes: Sequence[str | None]
+    """The class that each picture should be of, where that is known."""
 
     def __len__(self) -> int:
         return len(self.captions)
@@ -49,6 +57,7 @@ class StoredPictures(PictureSet):
     def __init__(self, data: Prepared, rows: np.ndarray, label: str) -> None:
         self.data, self.rows, self.label = data, rows, label
         self.captions = [next(iter(data.examples[row].captions), "") for row in rows]
+        self.classes = [data.examples[row].label for row in rows]
 
     def pixels(self, picks: slice) -> np.ndarray:
         return self.data.centre(self.rows[picks])
@@ -68,6 +77,7 @@ class DrawnPictures(PictureSet):
         self, pictures: Iterable[PictureLike], captions: Sequence[str], frame: Frame, scratch: Path
     ) -> None:
         self.captions, self.frame, self.scratch = captions, frame, scratch
+        self.classes = [None] * len(captions)
         with (scratch / "pixels").open("wb") as file:
             for picture in track(pictures, "Gathering samples", len(captions)):
                 file.write(frame.read(picture).tobytes())
@@ -78,3 +88,12 @@ class DrawnPictures(PictureSet):
 
     def _file(self, name: str) -> Path:
         return self.scratch / name
+
+
+def draw_samples(model: Model, texts: Sequence[Text], seed: int) -> Iterator[Image.Image]:
+    """What `generate` draws for text i with `seed` + i, even if it knows none of the words."""
+    for start in range(0, len(texts), _DRAWN_AT_ONCE):
+        some = texts[start : start + _DRAWN_AT_ONCE]
+        seeds = range(seed + start, seed + start + len(some))
+        styles = model.sample_styles(seeds, content=model.encode_text(some))
+        yield from model.decode(styles, model.encode_text(some, seeds))

@@ -1,5 +1,6 @@
 """Each metric of one comparison, with what it adds to the protocol."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -18,11 +19,14 @@ from diptych.metrics.extractors import CaptionReader, Classifier, Dino, Likeness
 from diptych.metrics.features import Features
 from diptych.metrics.kid import kernel_distance
 from diptych.metrics.picture_sets import PictureSet, StoredPictures
+from diptych.metrics.recognition import FOLDS, NEAREST, Kinds, recognised, rows_by_name
 from diptych.metrics.similarity import CANDIDATES, DistanceModel, TextMatch
 from diptych.networks.base import Codes
 
 FEWEST = 10
 """Pictures on each side. No score means anything with fewer."""
+
+_FEWEST_TO_RECOGNISE, _OWN_CAPTIONS = 5 * NEAREST, 0.8
 
 Scores = dict[str, Estimate]
 
@@ -49,7 +53,9 @@ class Scoring:
             "recall": lambda: {"recall": self._coverage[1]},
             "reconstruction": self._reconstruction,
             "copying": self._copying,
-            "dino": self._dino,
+            "dino": lambda: {"dino": distribution.frechet_distance(*self._dino_features)},
+            "kind": self._kind,
+            "recognised": self._recognised,
             "is_fitted": self._fitted_inception_score,
             "similarity": lambda: self._text_match("similarity"),
             "retrieval": lambda: self._text_match("retrieval"),
@@ -67,8 +73,13 @@ class Scoring:
             return f"a {self.model.config.recipe} model does not infer both codes from a picture"
         if metric == "copying" and len(self.data.rows("test")) < FEWEST:
             return f"its control needs {FEWEST} held-out pictures"
-        if metric == "is_fitted" and (None in self._labels or len(set(self._labels)) < 2):
+        classes = self.real.classes
+        if metric in ("is_fitted", "kind") and (None in classes or len(set(classes)) < 2):
             return "it needs real pictures of two classes or more"
+        if metric == "kind":
+            return self._obstacle_to_kind()
+        if metric == "recognised":
+            return self._obstacle_to_recognising()
         if metric in ("similarity", "retrieval"):
             if not all(example.captions for example in self.data.examples):
                 return "it needs a caption for every real picture"
@@ -76,6 +87,32 @@ class Scoring:
                 return "it needs a caption for every scored picture, beside it or as its PNG prompt"
             if len(set(self.real.captions)) < 2:
                 return "it needs different captions"
+        return None
+
+    def _obstacle_to_kind(self) -> str | None:
+        if sum(count >= FOLDS for count in Counter(self.real.classes).values()) < 2:
+            return f"it needs two classes that have {FOLDS} real pictures each in this split"
+        if None in self.drawn.classes:
+            return (
+                "it needs the class of every scored picture, from a folder of that name or from a "
+                "caption that only one class of the data has"
+            )
+        if set(self.drawn.classes).isdisjoint(self.real.classes):
+            return "the scored pictures are of other classes than the real ones in this split"
+        return None
+
+    def _obstacle_to_recognising(self) -> str | None:
+        examples = self.data.examples
+        if len(examples) < _FEWEST_TO_RECOGNISE:
+            return f"it needs a data set of {_FEWEST_TO_RECOGNISE} pictures or more to choose among"
+        different = len({example.captions[0] for example in examples if example.captions})
+        if different < _OWN_CAPTIONS * len(examples):
+            return (
+                f"it needs about one picture for each caption, and these {len(examples):,} "
+                f"pictures have {different:,} different ones"
+            )
+        if not self._rows_by_caption.keys() >= set(self.drawn.captions):
+            return "it needs every scored picture to have the caption of a real one"
         return None
 
     @cached_property
@@ -89,8 +126,18 @@ class Scoring:
         return self.real.features(self._inception), self.drawn.features(self._inception)
 
     @cached_property
-    def _labels(self) -> list[str | None]:
-        return [self.data.examples[row].label for row in self.real.rows]
+    def _dino(self) -> Dino:
+        extractor = Dino(self.device)
+        self.protocol["dino"] = extractor.protocol
+        return extractor
+
+    @property
+    def _dino_features(self) -> tuple[Features, Features]:
+        return self.real.features(self._dino), self.drawn.features(self._dino)
+
+    @cached_property
+    def _rows_by_caption(self) -> dict[str, set[int]]:
+        return rows_by_name(example.captions for example in self.data.examples)
 
     def _inception_score(self) -> Scores:
         splits = distribution.inception_splits(len(self.drawn))
@@ -104,7 +151,7 @@ class Scoring:
         real, drawn = self._inception_features
         picks = shuffled(np.arange(len(real)))[: distribution.MOST_FOR_COVERAGE]
         head = LogisticRegression(max_iter=500).fit(
-            real[picks].read(), np.array(self._labels)[picks]
+            real[picks].read(), np.array(self.real.classes)[picks]
         )
 
         def logits(features: np.ndarray) -> np.ndarray:
@@ -126,11 +173,21 @@ class Scoring:
         }
         return distribution.precision_and_recall(*self._inception_features)
 
-    def _dino(self) -> Scores:
-        dino = Dino(self.device)
-        self.protocol["dino"] = dino.protocol
-        sides = (side.features(dino) for side in (self.real, self.drawn))
-        return {"dino": distribution.frechet_distance(*sides)}
+    def _kind(self) -> Scores:
+        real, drawn = self._dino_features
+        kinds = Kinds(real, self.real.classes)
+        self.protocol["kind"] = {"classes": len(set(self.real.classes)), "folds": FOLDS}
+        return {
+            "kind": mean_of(kinds.hits(drawn, self.drawn.classes)),
+            "kind_real": mean_of(kinds.real_hits()),
+        }
+
+    def _recognised(self) -> Scores:
+        everything = StoredPictures(self.data, self.data.rows("all"), "all real pictures")
+        wanted = [self._rows_by_caption[caption] for caption in self.drawn.captions]
+        hits = recognised(self.drawn.features(self._dino), everything.features(self._dino), wanted)
+        self.protocol["recognised"] = {"nearest": NEAREST, "among": len(everything)}
+        return {"recognised": mean_of(hits)}
 
     def _reconstruction(self) -> Scores:
         assert self.model is not None
