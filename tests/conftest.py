@@ -34,8 +34,10 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory):
-    """24 captioned pictures. Do not change them."""
-    return write_folder(tmp_path_factory.mktemp("data") / "pictures", 24)
+    """24 captioned pictures, from which a model learns "red" and "blue". Do not change them."""
+    made = write_folder(tmp_path_factory.mktemp("data") / "pictures", 22)
+    write_folder(made, 2, start=22, caption="a red flower\na blue flower")
+    return made
 
 
 @pytest.fixture(scope="session")

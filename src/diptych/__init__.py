@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from diptych.experiments.study.launch import reproduce as reproduce
     from diptych.export.onnx import export_onnx as export_onnx
     from diptych.inference.model import Model as Model, load as load
+    from diptych.inference.model_folder import add_words as add_words
     from diptych.metrics.evaluation import evaluate as evaluate
     from diptych.networks.base import Codes as Codes
     from diptych.recipes.registry import register_recipe as register_recipe
@@ -25,6 +26,7 @@ _HOMES = {
     "Codes": "diptych.networks.base",
     "Model": "diptych.inference.model",
     "RecipeSpec": "diptych.recipes.spec",
+    "add_words": "diptych.inference.model_folder",
     "caption": "diptych.data",
     "diagnose": "diptych.experiments.diagnosis",
     "evaluate": "diptych.metrics.evaluation",

@@ -44,7 +44,7 @@ def test_help_and_usage_errors_do_not_import_torch(arguments, tmp_path):
 
 
 def test_a_folder_holds_the_librarys_pictures_in_order(draw, model, photos, tmp_path):
-    prompts = ["red", "blå <b>../x"]
+    prompts = ["red", "blå red <b>../x"]
     styles = ["--style", photos[0], "--style", photos[1]]
     listed = draw("generate", *prompts, *styles, "-n", 2, "--seed", 4, "--out", tmp_path)
     assert [(p["prompt"], p["style"], p["seed"]) for p in listed] == [
@@ -71,9 +71,9 @@ def test_earlier_results_are_kept(draw, tmp_path):
 
 
 def test_a_prompts_file_as_windows_saves_it(draw, tmp_path):
-    (tmp_path / "p.txt").write_bytes("\ufeffred\r\n\r\n  café  \r\n".encode())
+    (tmp_path / "p.txt").write_bytes("\ufeffred\r\n\r\n  red café  \r\n".encode())
     listed = draw("generate", "blue", "--prompts", tmp_path / "p.txt", "--out", tmp_path / "o")
-    assert [p["prompt"] for p in listed] == ["blue", "red", "café"]
+    assert [p["prompt"] for p in listed] == ["blue", "red", "red café"]
 
 
 def test_a_sheet_has_content_in_rows_and_style_in_columns(draw, model, photos, tmp_path):

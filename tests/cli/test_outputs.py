@@ -106,7 +106,9 @@ def test_wildcards_are_expanded_in_pictures_but_not_prompts(
         pictures = json.loads(cli(*words, "--model", run, "--out", "o", "--json")[1])["pictures"]
         return [(picture["prompt"], picture["style"]) for picture in pictures]
 
-    assert drawn("generate", "*", "--style", "[x]*.png") == [("*", "[x] a.png"), ("*", "[x] b.png")]
+    shutil.copy(photos[0], "red.jpg")
+    expected = [("red*", "[x] a.png"), ("red*", "[x] b.png")]
+    assert drawn("generate", "red*", "--style", "[x]*.png") == expected
     assert drawn("reconstruct", "?.png") == [(None, "c.png")]
 
 

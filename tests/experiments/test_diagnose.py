@@ -44,7 +44,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(flowers, tmp_path):
 
 
 def test_the_command_with_one_caption_for_all(cli, run, tmp_path):
-    data = write_folder(tmp_path / "data", 10, caption="my flower")
+    data = write_folder(tmp_path / "data", 10, caption="my locomotive")  # a word that it lacks
     status, out, _ = cli("diagnose", data, "--model", run, "--out", tmp_path / "out", "--json")
     found = json.loads(out)
     assert status == 0

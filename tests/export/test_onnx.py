@@ -108,6 +108,7 @@ def test_a_model_of_the_paper_replaces_an_earlier_export(exported, folder, cli, 
     assert status == 0
     assert "picture_encoder.onnx" not in written
     assert set(contents(out)) == written | {"notes.txt"}
+    assert contents(out)["words.json"] == contents(model.path)["words.json"]
     np.testing.assert_allclose(*sampled(out, model, PROMPTS), atol=2)
 
 

@@ -84,6 +84,10 @@ def test_a_model_from_the_hub_is_named_by_its_repo(here):
     assert diptych.load("someone/tiny").name == "someone/tiny"
 
 
+def test_a_model_from_the_hub_has_its_words(here, model):
+    assert diptych.load("someone/tiny").words == model.words is not None
+
+
 @pytest.mark.parametrize(
     ("status", "words"), [(401, "hf auth login"), (403, "Access is denied"), (404, "no such repo")]
 )

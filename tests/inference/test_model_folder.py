@@ -25,6 +25,7 @@ def test_a_copied_folder_is_the_whole_model(copy, model):
         "README.md",
         "config.json",
         "model.safetensors",
+        "words.json",
     ]
     assert same(diptych.load(copy, device="cpu").generate("red"), model.generate("red"))
 
@@ -96,7 +97,7 @@ def test_a_model_is_named_without_the_folders_of_the_machine(run, model, tmp_pat
     assert (model.name, diptych.load(alone).name) == ("run/model", "model")
 
 
-@pytest.mark.parametrize("name", ["config.json", "model.safetensors"])
+@pytest.mark.parametrize("name", ["config.json", "model.safetensors", "words.json"])
 @pytest.mark.parametrize(
     "damage",
     [

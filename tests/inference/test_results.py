@@ -41,10 +41,10 @@ def test_a_plain_picture_is_that_picture_by_whole_pixels(draw, sprite_model, tmp
 
 
 def test_an_atlas_has_each_picture_where_its_index_says(draw, sprite_model, tmp_path):
-    _, out, _ = draw("generate", "red", "a box", "-n", 3, "--plain", "--out", "a.png", "--json")
+    _, out, _ = draw("generate", "red", "a one", "-n", 3, "--plain", "--out", "a.png", "--json")
     atlas, index = Image.open("a.png"), json.loads((tmp_path / "a.json").read_text())
     assert (atlas.mode, index["meta"]["size"]) == ("RGBA", {"w": 60, "h": 56})
-    pictures = sprite_model.generate(["red", "a box"], n=3)
+    pictures = sprite_model.generate(["red", "a one"], n=3)
     for entry, picture in zip(json.loads(out)["pictures"], pictures, strict=True):
         x, y, w, h = map(index["frames"][entry["frame"]]["frame"].get, "xywh")
         assert same(atlas.crop((x, y, x + w, y + h)), picture)

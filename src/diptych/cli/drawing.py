@@ -70,6 +70,13 @@ class _Job:
         self._as_json, self.scale = options["as_json"], options["scale"]
         self.model = diptych.load(options["model"], device=options["device"])
         self._output.check_size(self.model.frame, self.scale)
+        self._words: dict[str, Any] = {}
+
+    def note_words(self, *prompts: Text | None) -> None:
+        """Have the report say what the model makes of these prompts' words, if it has a list."""
+        if self.model.words:
+            reading = self.model.read_words([prompt for prompt in prompts if prompt is not None])
+            self._words = {"unknown_words": reading.unknown, "synonyms": reading.synonyms}
 
     def write(
         self, pictures: Iterable[Image], rows: list[Label], columns: list[Label], **pace: float
@@ -81,7 +88,8 @@ class _Job:
         count = f"{len(entries):,} picture{'s' * (len(entries) != 1)}"
         index = {"index": str(self._output.index)} if self._output.index else {}
         files = " and ".join([str(self._output.path), *index.values()])
-        report(self._as_json, {"pictures": entries} | index, f"Wrote {count} to {files}")
+        document = {"pictures": entries} | index | self._words
+        report(self._as_json, document, f"Wrote {count} to {files}")
 
 
 @command()
@@ -160,6 +168,7 @@ def generate(
     pictures = job.model.stream(
         prompts, style=style, content=content, like=like, n=n, seed=seed, place=places, **rest
     )
+    job.note_words(*prompts, options["style_prompt"])
     if rows := [*map(text_label, prompts), *map(file_label, content)]:
         job.write(pictures, rows, sample_labels(style + like, n, seed))
     else:
@@ -218,6 +227,7 @@ def interpolate(source: str, target: str, prompt: str | None, steps: int, **opti
     drawn = job.model.interpolate(
         source, target, prompt=prompt, steps=steps, grid=grid, scale=job.scale
     )
+    job.note_words(prompt)
     rows, columns = (blend_labels(code, source, target, steps) for code in ("content", "style"))
     rows = rows if prompt is None else [Label(prompt)]
     job.write(drawn, rows, columns, frame_seconds=BLEND_FRAME_SECONDS)

@@ -45,11 +45,13 @@ def train(data: str, out: Path, as_json: bool, **options: Any) -> None:
     ready = model.config.text.encoder == "precomputed"
     what = "--embeddings FILE.npy" if ready else '"your prompt"'
     run = f'"{out}"' if sys.platform == "win32" else shlex.quote(str(out))
+    words = [f"Its commonest words: {', '.join(model.words.commonest(12))}"] if model.words else []
     figures = ("steps", "pictures_seen", "seconds", "pictures_per_second")
     report(
         as_json,
         {"model": str(model.path)} | {name: getattr(record, name) for name in figures},
         f"Trained to step {record.steps:,} in {record.seconds / 60:.1f} minutes "
         f"({record.pictures_per_second:.0f} pictures a second). Previews: {out / 'previews'}",
+        *words,
         f"Next: diptych generate {what} --model {run} -n 4 --out new.png",
     )

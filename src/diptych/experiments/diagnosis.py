@@ -54,7 +54,7 @@ def diagnose(
         raise UsageError(f"{folder} is a file. Give --out a folder.")
     for name in () if force else ("report.html", "report.json"):
         check_replaceable(folder / name, _SIGNATURE)
-    model = as_model(model, device)
+    model = as_model(model, device).without_words()  # the data's captions may have any
     prepared = prepare(open_dataset(data, captioned_as(model.config, options)), model.frame)
     prepared.report_skipped()
     if len(prepared.examples) < _FEWEST:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from diptych.inference.model import Model, as_model
+from diptych.inference.model_names import WORDS
 from diptych.io.files import check_replaceable, write_bytes, write_json
 from diptych.networks.base import Networks
 from diptych.networks.tokens import Tokens, whole_texts
@@ -20,7 +21,7 @@ from diptych.runtime.progress import track
 
 MANIFEST, _KIND = "diptych.json", "Diptych ONNX export"
 _GRAPHS = ("text_encoder", "picture_encoder", "style_sampler", "suitable_style", "generator")
-_FILES = (*(f"{name}.onnx" for name in _GRAPHS), "tokenizer.json", MANIFEST)
+_FILES = (*(f"{name}.onnx" for name in _GRAPHS), "tokenizer.json", WORDS, MANIFEST)
 _FRAME = ("width", "height", "channels", "crop", "pixel_art")
 _OPSET = 20  # the exporter's own default changes between releases
 _ROWS = 2  # with one, the exporter would fix the batch size
@@ -44,7 +45,7 @@ class _Graph(nn.Module):
 def export_onnx(
     model: Model | str | Path, folder: str | Path, *, force: bool = False
 ) -> list[Path]:
-    """Write a model's graphs and its tokenizer into `folder`, and return the files' paths.
+    """Write a model's graphs, tokenizer and word list into `folder`, and return their paths.
 
     An earlier export there is replaced. Nothing else is, without `force`.
     """
@@ -68,6 +69,8 @@ def export_onnx(
         write_bytes(folder / f"{name}.onnx", program)
     if tokenizer := networks.text.batch_tokenizer():
         write_bytes(folder / "tokenizer.json", tokenizer.to_str().encode())
+    if model.words:
+        model.words.write(folder / WORDS)
     return [folder / name for name in _FILES if (folder / name).exists()]
 
 
@@ -76,7 +79,7 @@ def _on_the_cpu(model: Model) -> Model:
         return model
     networks = build_networks(model.config, torch.device("cpu"))
     networks.load_state_dict(model.networks.state_dict())
-    return Model(networks.eval().requires_grad_(False), model.config)
+    return Model(networks.eval().requires_grad_(False), model.config, words=model.words)
 
 
 def _graphs(model: Model) -> dict[str, _Graph]:

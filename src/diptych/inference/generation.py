@@ -56,6 +56,11 @@ class Generation:
         """Whether the pictures to vary give the content too."""
         return not (self.prompts or self.contents)
 
+    @property
+    def texts(self) -> list[Text]:
+        """The prompts, and then any style prompt."""
+        return self.prompts + ([] if self.style_prompt is None else [self.style_prompt])
+
     def sameness(self) -> str | None:
         """A sentence if the samples of a pair are sure to be one picture, or else None."""
         unmoved = bool(self.likes) and self.strength == 0

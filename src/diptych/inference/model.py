@@ -1,5 +1,6 @@
 """The loaded model: generate, encode, decode, reconstruct and interpolate."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -31,6 +32,8 @@ from diptych.inference.prompts import check_count, check_prompt
 from diptych.inference.runner import CONTENT_NOISE, STYLE_NOISE, Runner, noise
 from diptych.inference.scaling import check_scale, scaled
 from diptych.inference.variations import contents_near, styles_near
+from diptych.inference.words.reading import Reader, Reading
+from diptych.inference.words.word_list import WordList
 from diptych.io.images import PictureLike
 from diptych.io.tensor_files import fingerprint
 from diptych.networks.base import Codes, Networks
@@ -51,8 +54,8 @@ _Mix = tuple[float, float]  # how far the style and the content are from source 
 def load(model: str | Path = DEFAULT_MODEL, *, device: str | None = None) -> Model:
     """Open a run folder, a model folder, a Hugging Face repo id, or the bundled `flowers`."""
     chosen, folder = choose_device(device), find_model(model)
-    networks, config, record = read_model(folder, chosen)
-    return Model(networks, config, path=folder, record=record)
+    networks, config, record, words = read_model(folder, chosen)
+    return Model(networks, config, path=folder, record=record, words=words)
 
 
 def as_model(model: Model | str | Path, device: str | None) -> Model:
@@ -74,8 +77,12 @@ class Model:
         *,
         path: Path | None = None,
         record: TrainingRecord | None = None,
+        words: WordList | None = None,
     ) -> None:
         self.networks, self.config, self.path, self.record = networks, config, path, record
+        self.words = words
+        """Those that it learned, if it has a list of them."""
+        self._reader = Reader(words, networks.text, config.encoder) if words else None
         self.frame = Frame.of(config)
         """The `width` and `height` of its pictures, and whether they have `alpha`."""
         self.size = max(self.frame.shape)
@@ -103,6 +110,16 @@ class Model:
     def unread(self, prompt: Prompts) -> str | None:
         """A sentence on what the model cannot read of these prompts, or None if it reads all."""
         return _unread(self._runner.tokenise(listed(prompt)))
+
+    def read_words(self, prompt: Prompts) -> Reading:
+        """What the model makes of these prompts' words. It neither refuses nor prints."""
+        return self._reader.read(listed(prompt)) if self._reader else Reading(listed(prompt))
+
+    def without_words(self) -> Model:
+        """This model without its word list, so that it draws every prompt as it is written."""
+        model = copy.copy(self)
+        model.words = model._reader = None
+        return model
 
     def generate(
         self,
@@ -181,9 +198,10 @@ class Model:
             *inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places
         )
         check_scale(scale, self.frame)
-        tokenised = self._runner.tokenise(call.prompts)
+        reading = self._checked(call.texts)
+        tokenised = self._runner.tokenise(reading.prompts[: len(call.prompts)])
         styles, contents = self._codes_for(call, tokenised)
-        for remark in filter(None, [_unread(tokenised), call.sameness()]):
+        for remark in filter(None, [*reading.remarks, _unread(tokenised), call.sameness()]):
             say(remark)
         pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)
         pictures = self._runner.draw(styles, contents, pairs)
@@ -225,7 +243,7 @@ class Model:
         check_count(len(prompts))
         for text in prompts:
             check_prompt(text)
-        conditions = self._conditions(self._runner.tokenise(prompts))
+        conditions = self._conditions(self._runner.tokenise(self.read_words(prompts).prompts))
         return self._sample_contents(conditions, seeds, variety)
 
     def sample_styles(
@@ -340,6 +358,8 @@ class Model:
         """A picture for each of the `mixes`. A `prompt` holds the content still."""
         check_scale(scale, self.frame)
         moving = Codes._fields if prompt is None else ["style"]
+        for remark in self._checked([] if prompt is None else [prompt]).remarks:
+            say(remark)
         ends = self._infer([source, target], *moving)
         if prompt is not None:
             ends = ends._replace(content=self.encode_text([prompt]).expand(2, -1))
@@ -352,6 +372,10 @@ class Model:
             self._finished(scale, picture, notes | dict(zip(names, mix, strict=False)))
             for picture, mix in zip(self.decode(*codes), mixes, strict=True)
         ]
+
+    def _checked(self, prompts: list[Text]) -> Reading:
+        """`read_words`, for prompts that are to be drawn."""
+        return self._reader.check(prompts) if self._reader else Reading(prompts)
 
     def _suits_rows(self, call: Generation) -> bool:
         """Whether each prompt or content picture gets sampled styles of its own."""

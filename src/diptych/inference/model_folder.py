@@ -1,7 +1,9 @@
-"""A model on disk: `config.json`, `model.safetensors` and a card. See `docs/formats.md`."""
+"""A model on disk: `config.json`, its weights, its words and a card. See `docs/formats.md`."""
 
 import dataclasses
 import json
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,14 +13,17 @@ import torch
 from diptych.config import Config
 from diptych.config.versions import FORMAT_VERSION, read_document, well_formed
 from diptych.data.frames import Frame
-from diptych.inference.model_names import CARD, CONFIG, WEIGHTS
+from diptych.inference.model_names import CARD, CONFIG, HAS_WORDS, WEIGHTS, WORDS, find_model
+from diptych.inference.words.word_list import WordList, count_words
 from diptych.io.files import write_bytes, write_json
 from diptych.io.hub import download_command
 from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.networks.base import Networks
 from diptych.recipes.building import build_networks
 from diptych.recipes.configs import stored_config
-from diptych.runtime.errors import ModelError
+from diptych.runtime.errors import ModelError, UsageError
+
+_WORDS_ON_CARD = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +48,9 @@ class TrainingRecord:
     """Real pictures, over the training steps alone."""
 
 
-def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, TrainingRecord]:
+def read_model(
+    folder: Path, device: torch.device
+) -> tuple[Networks, Config, TrainingRecord, WordList | None]:
     """Open a model folder, strictly."""
     document = read_document(folder / CONFIG, "model")
     with well_formed(folder / CONFIG):
@@ -51,10 +58,11 @@ def read_model(folder: Path, device: torch.device) -> tuple[Networks, Config, Tr
         names = (field.name for field in dataclasses.fields(TrainingRecord))
         record = TrainingRecord(**{name: document["training"][name] for name in names})
         frozen = dict(document["frozen"])
+    words = WordList.read(folder / WORDS) if document.get(HAS_WORDS) else None
     networks = build_networks(config, device)
     check_frozen(networks, frozen)
     networks.load_state_dict(read_tensors(folder / WEIGHTS, like=networks.state_dict())[0])
-    return networks.eval().requires_grad_(False), config, record
+    return networks.eval().requires_grad_(False), config, record, words
 
 
 def stored_steps(folder: Path) -> int:
@@ -77,20 +85,62 @@ def check_frozen(networks: Networks, expected: dict[str, Any]) -> None:
             )
 
 
-def write_model(folder: Path, networks: Networks, config: Config, record: TrainingRecord) -> None:
+def write_model(
+    folder: Path, networks: Networks, config: Config, record: TrainingRecord, words: WordList | None
+) -> None:
     """Write or update a model folder. The config comes last, so one that has it is whole."""
     write_tensors(folder / WEIGHTS, networks.state_dict())
-    write_bytes(folder / CARD, _card(networks, config, record).encode())
+    _describe(folder, networks, config, record, words)
     document = {
         "format_version": FORMAT_VERSION,
         "settings": dataclasses.asdict(config),
         "frozen": networks.frozen_parts(),
         "training": dataclasses.asdict(record),
+        HAS_WORDS: words is not None,
     }
     write_json(folder / CONFIG, document)
 
 
-def _card(networks: Networks, config: Config, record: TrainingRecord) -> str:
+def add_words(model: str | Path, captions: Iterable[str]) -> None:
+    """Give the model in a folder the word list of the `captions` that it learned from, and write
+    its card anew. With no captions, it is left without a list."""
+    if isinstance(captions, str):
+        raise UsageError("The captions are one string. Give a list of them.")
+    folder = find_model(Path(model))
+    networks, config, record, earlier = read_model(folder, torch.device("cpu"))
+    if config.text.encoder == "precomputed":
+        raise ModelError("This model reads embeddings, not text, so it can have no word list.")
+    words = count_words(captions, earlier.inherited if earlier else ())
+    _describe(folder, networks, config, record, words)
+    document = json.loads((folder / CONFIG).read_bytes())
+    write_json(folder / CONFIG, document | {HAS_WORDS: words is not None})
+    if not words:
+        (folder / WORDS).unlink(missing_ok=True)
+
+
+def _describe(
+    folder: Path, networks: Networks, config: Config, record: TrainingRecord, words: WordList | None
+) -> None:
+    if words:
+        words.write(folder / WORDS)
+    write_bytes(folder / CARD, _card(networks, config, record, words).encode())
+
+
+def _words_section(words: WordList) -> str:
+    """A word has no character that Markdown or HTML would act on."""
+    commonest = textwrap.fill(", ".join(words.commonest(_WORDS_ON_CARD)), break_on_hyphens=False)
+    return f"""## Words
+
+It learned {len(words.counts):,} words, which `{WORDS}` lists. The commonest are:
+
+{commonest}
+
+"""
+
+
+def _card(
+    networks: Networks, config: Config, record: TrainingRecord, words: WordList | None
+) -> str:
     frozen = ", ".join(f"`{p['repo']}`" for p in networks.frozen_parts().values() if p["repo"])
     needs = f"These frozen parts are fetched from the Hugging Face Hub on first use: {frozen}."
     style = "" if "style" in networks.lacks else " --style photo.jpg"
@@ -115,7 +165,7 @@ It draws {frame.width}×{frame.height} {kind}. A sentence sets what is drawn,
 
     {use}
 
-## Training
+{_words_section(words) if words else ""}## Training
 
     {record.command}
 
@@ -129,6 +179,6 @@ in {record.seconds / 60:.1f} minutes.
 
 ## Limits
 
-It knows only the subjects and the words of its training set, and answers any other prompt with
-something from that set. It can reproduce its training pictures' look, above all if they are few.
+It knows only the subjects and the words of its training set. Whatever it draws is something
+from that set. It can reproduce its training pictures' look, above all if they are few.
 """

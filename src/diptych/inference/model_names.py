@@ -10,6 +10,8 @@ from diptych.io.hub import fetch
 from diptych.runtime.errors import ModelError
 
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+WORDS, HAS_WORDS = "words.json", "word_list"
+"""The word list's file, and the config's key that says whether the model has one."""
 
 _HUB = "hf://"
 _REPO = re.compile(r"\w[\w.-]*/[\w.-]+")
@@ -73,6 +75,7 @@ def _alike(path: Path) -> list[Path]:
 
 def _from_hub(repo: str) -> Path:
     folder = fetch(repo, CONFIG).parent
-    read_document(folder / CONFIG, "model")  # first, as another kind of model may be huge
-    fetch(repo, WEIGHTS, revision=folder.name)
+    document = read_document(folder / CONFIG, "model")  # first, as another kind may be huge
+    for name in [WEIGHTS, WORDS] if document.get(HAS_WORDS) else [WEIGHTS]:
+        fetch(repo, name, revision=folder.name)
     return folder

@@ -1,6 +1,7 @@
 """MiniLM and its tokenizer."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -101,6 +102,20 @@ class MiniLM:
         at_once = max(1, self._MOST_AT_ONCE // mask.shape[1])
         parts = map(self.read_ids, ids.split(at_once), mask.split(at_once), strict=True)
         return Tokens(*map(torch.cat, zip(*parts, strict=True)))
+
+    def embed_words(self, words: Sequence[str]) -> Tensor:
+        """(N, width) unit vectors on the CPU, to compare words by. That of a word of several tokens
+        is zero, as its pieces tell how it is spelled and not what it means."""
+        rows = [e.ids for e in self.tokenizer.encode_batch_fast(words, add_special_tokens=False)]
+        unknown = self.tokenizer.token_to_id("[UNK]")
+        whole = torch.tensor([len(ids) == 1 and ids != [unknown] for ids in rows])
+        table = self.weights["embeddings.word_embeddings.weight"]
+        vectors = table[[ids[0] if ids else 0 for ids in rows]] - self._mean_word
+        return F.normalize(vectors.cpu()) * whole[:, None]
+
+    @cached_property
+    def _mean_word(self) -> Tensor:
+        return self.weights["embeddings.word_embeddings.weight"].mean(0)
 
     def batch_tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_str(self.tokenizer.to_str())

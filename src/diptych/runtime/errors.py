@@ -26,6 +26,10 @@ class UsageError(DiptychError, ValueError):
     """A setting or an argument is wrong."""
 
 
+class UnknownWordsError(UsageError):
+    """A prompt has no word that the model learned."""
+
+
 class OccupiedError(UsageError):
     """A file that is not Diptych's to replace stands where a result would go."""
 

@@ -102,7 +102,7 @@ class BlendTab(Tab[Blend]):
         if model.config.text.encoder == "precomputed":
             ends = model.generate(list(np.eye(2, model.networks.text.width)), n=2)[::3]
         else:
-            ends = model.generate(self.workspace.examples, n=2)[::3]
+            ends = model.without_words().generate(self.workspace.examples, n=2)[::3]
         source, target = (self.workspace.framed(self.workspace.keep(end)) for end in ends)
         return Blend(source, target)
 

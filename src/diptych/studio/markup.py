@@ -12,9 +12,16 @@ from diptych.io.images import SUFFIXES
 
 def note(text: str | None, kind: str = "warning", button: str = "") -> str:
     """A message, if there is any. `kind` is its class in `page.css`."""
-    role = "status" if kind in ("remark", "state") else "alert"
+    role = "status" if kind in ("remark", "state", "hint", "waiting") else "alert"
     offer = f" <button>{escape(button)}</button>" if button else ""
     return f'<p class="note {kind}" role="{role}">{escape(text)}{offer}</p>' if text else ""
+
+
+def words(offered: Sequence[str]) -> str:
+    """Buttons, each of which adds its word to the prompt."""
+    buttons = "".join(f"<button data-word>{escape(word)}</button>" for word in offered)
+    label = "Words that the model learned"
+    return f'<div class="words" role="group" aria-label="{label}">{buttons}</div>' * bool(offered)
 
 
 def slot(label: str, picture: Path | None, frame: Frame) -> str:

@@ -16,9 +16,17 @@ function send(file) {
   });
 }
 
+// A word goes into the prompt as if it were typed, so that no answer can overwrite what is.
+function type(word) {
+  const box = element.closest(".sides").querySelector(".prompt input");
+  box.value = `${box.value.trimEnd()} ${word}`.trimStart();
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 element.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (!button) return;
+  if ("word" in button.dataset) return type(button.textContent);
   const box = button.getBoundingClientRect();
   const x = (event.clientX - box.left) / box.width;
   const y = (event.clientY - box.top) / box.height;

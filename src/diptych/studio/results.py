@@ -10,6 +10,7 @@ import gradio as gr
 from diptych.inference.generation import Fix
 from diptych.inference.positions import Place
 from diptych.inference.prompts import STRENGTH
+from diptych.runtime.progress import hushed
 from diptych.studio import markup
 from diptych.studio.tab import (
     Control,
@@ -96,7 +97,7 @@ class GridTab(Tab[Request]):
     def add_prompt(self, label: str) -> None:
         example = self.workspace.examples[0]
         self.prompt = gr.Textbox(example, label=label, max_lines=1, elem_classes="prompt")
-        self.warning = self.panel()
+        self.words, self.warning = self.panel(), self.panel()
 
     def add_grid(self) -> None:
         self.result = self.panel(lambda request, click: request.choosing(click["index"]))
@@ -113,33 +114,36 @@ class GridTab(Tab[Request]):
 
     def draw(self, state: Request) -> Drawing:
         model, inputs = self.workspace.model, self.workspace.files(state, SLOTS)
-        pictures = model.generate(
-            state.prompts,
-            style=inputs.get("style"),
-            content=inputs.get("content"),
-            like=inputs.get("like"),
-            strength=state.strength if state.like else None,
-            n=state.count,
-            seed=state.seed,
-            style_seed=state.style_seed,
-            style_prompt=state.suited,
-            fix=state.fix,
-            variety=state.variety,
-            place=state.places,
-        )
+        with hushed():  # the page has the remarks
+            pictures = model.generate(
+                state.prompts,
+                style=inputs.get("style"),
+                content=inputs.get("content"),
+                like=inputs.get("like"),
+                strength=state.strength if state.like else None,
+                n=state.count,
+                seed=state.seed,
+                style_seed=state.style_seed,
+                style_prompt=state.suited,
+                fix=state.fix,
+                variety=state.variety,
+                place=state.places,
+            )
         alike = len({picture.tobytes() for picture in pictures}) == 1
         files = tuple(map(self.workspace.keep, pictures))
-        return Drawing(files, model.unread(state.prompts), alike)
+        hint = " ".join(model.read_words(state.prompts).remarks)
+        return Drawing(files, model.unread(state.prompts), alike, hint)
 
     def show(self, state: Request, drawing: Drawing) -> Updates:
+        words = {self.words: markup.words(self.workspace.offered)}
         if not drawing.files:
-            return {self.warning: "", self.command: "", self.files: None}
+            return words | {self.warning: "", self.command: "", self.files: None}
         results = drawing.files if state.atlas else [drawing.files[state.chosen]]
         files = self.workspace.plain(results, state.scale)
         command = self._command(state if state.atlas else state.single())
         label = f"Redraw the {'atlas' if state.atlas else 'chosen picture'}"
-        return {
-            self.warning: markup.note(drawing.warning),
+        return words | {
+            self.warning: markup.note(drawing.warning) + markup.note(drawing.hint, "hint"),
             self.result: markup.grid(drawing.files, state.chosen, self.workspace.frame),
             self.command: gr.update(value=command, label=label),
             self.files: list(map(str, [*files, *self.workspace.files(state, SLOTS).values()])),

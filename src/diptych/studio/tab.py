@@ -16,7 +16,7 @@ import gradio as gr
 from pydantic import ConfigDict, TypeAdapter, with_config
 
 from diptych.runtime import limits
-from diptych.runtime.errors import DataError, DiptychError
+from diptych.runtime.errors import DataError, DiptychError, UnknownWordsError
 from diptych.studio import markup
 from diptych.studio.workspace import Workspace
 
@@ -63,6 +63,9 @@ class Drawing:
     warning: str | None = None
     alike: bool = False
     """Whether its pictures are all the same."""
+
+    hint: str | None = None
+    """What the model made of the prompt's words."""
 
     saved_at: int = 0
 
@@ -182,7 +185,9 @@ class Tab[S: State](ABC):
         try:
             shown = self.show(state, drawing := self.drawing(state))
         except _EXPLAINED as error:
-            failure = {self.result: markup.note(str(error), "failure")}
+            # Every prompt lacks a learned word while its first is being typed.
+            kind = "waiting" if isinstance(error, UnknownWordsError) else "failure"
+            failure = {self.result: markup.note(str(error), kind)}
             shown = self.show(state, drawing := Drawing()) | failure
         stale = drawing.files and drawing.saved_at != self.workspace.saved_at
         notes = {

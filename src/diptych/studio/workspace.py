@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from diptych.inference.outputs import Output, save_png
 from diptych.inference.scaling import scaled
 from diptych.inference.sheets import Label
 from diptych.io.files import write_bytes
-from diptych.runtime.errors import DataError, ModelError
+from diptych.runtime.errors import DataError, DiptychError, ModelError
 from diptych.training.run.folder import RunFolder
 
 _FLOWERS = ("a pink flower with a yellow centre", "a yellow flower with thin petals")
 _ANY = ("a picture", "another one")
+_OFFERED = 24
 
 
 class Workspace:
@@ -37,10 +39,9 @@ class Workspace:
         self._load = lru_cache(1)(lambda _: load(self.model_folder, device=device))
         run = RunFolder(self.model_folder.parent)
         self.run = run if run.manifest.exists() else None
-        record = None if self.run and not self.saved_at else self._load(self.saved_at).record
-        flowers = record and record.data == "oxford102"
-        self.examples = [*run.example_captions(), *(_FLOWERS if flowers else _ANY)][:2]
-        """Prompts to open with. A run keeps a few of its captions, and a model alone has none."""
+        model = None if self.run and not self.saved_at else self._load(self.saved_at)
+        self.examples = _examples(run.example_captions(), model)
+        """Two prompts to open with."""
 
     @property
     def saved_at(self) -> int:
@@ -61,6 +62,14 @@ class Workspace:
         if self.run and self.run.manifest.exists():
             raise ModelError("The run has not saved this model yet. Pictures appear when it does.")
         raise ModelError(f"{self.name} is gone. Put it back, or train it again.")
+
+    @property
+    def offered(self) -> list[str]:
+        """The commonest words of the model, while there is one that has a list."""
+        with suppress(DiptychError, OSError):
+            if words := self.model.words:
+                return words.commonest(_OFFERED)
+        return []
 
     def name_for(self, kind: str, identity: bytes, ending: str) -> Path:
         """Where a file goes. Different ones keep apart here, and among the user's downloads."""
@@ -112,6 +121,17 @@ class Workspace:
         """The start of a command for this model."""
         model = [] if self.name == DEFAULT_MODEL else [f"--model={self.name}"]
         return ["diptych", verb, *model, *map(str, words)]
+
+
+def _examples(captions: list[str], model: Model | None) -> list[str]:
+    """A run keeps a few of its `captions`, which may be held-out ones. A model alone has none."""
+    flowers = model and model.record and model.record.data == "oxford102"
+    prompts = [*captions, *(_FLOWERS if flowers else _ANY)]
+    if model and model.words:
+        readings = zip(prompts, map(model.read_words, prompts), strict=True)
+        prompts = [prompt for prompt, found in readings if not (found.refused or found.unknown)]
+        prompts += model.words.commonest(2) * 2
+    return prompts[:2]
 
 
 def _opened(file: Path) -> Image.Image:

@@ -12,6 +12,7 @@ from diptych.data import Dataset
 from diptych.data.framing import choose_frame
 from diptych.data.opening import BUILT_IN
 from diptych.inference.model_folder import TrainingRecord, write_model
+from diptych.inference.words.word_list import WordList, count_words
 from diptych.io.files import atomic
 from diptych.recipes.configs import defaults_of
 from diptych.recipes.registry import DEFAULT_RECIPE
@@ -23,7 +24,16 @@ from diptych.training.state import TrainState
 _LINE_BREAKING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def publish(run: RunFolder, state: TrainState, history: History) -> None:
+def learned_words(run: RunFolder, state: TrainState) -> WordList | None:
+    """Those of the captions that the run learns from, and of any model that it started from."""
+    if state.config.encoder == "precomputed":
+        return None
+    examples, source = state.batches.data.examples, run.source()
+    captions = (caption for row in state.batches.rows for caption in examples[row].captions)
+    return count_words(captions, source.words if source else ())
+
+
+def publish(run: RunFolder, state: TrainState, history: History, words: WordList | None) -> None:
     """`model/` comes last, so that its step shows whether all is written."""
     dataset, source, scores = state.batches.data.dataset, run.source(), history.scores
     record = TrainingRecord(
@@ -42,8 +52,8 @@ def publish(run: RunFolder, state: TrainState, history: History) -> None:
     if scores and scores[-1][0] == state.steps:
         _plot_scores(scores, run.curve)
         if all(scores[-1][1] < earlier for _, earlier in scores[:-1]):
-            write_model(run.best, state.ema, state.config, record)
-    write_model(run.model, state.ema, state.config, record)
+            write_model(run.best, state.ema, state.config, record, words)
+    write_model(run.model, state.ema, state.config, record, words)
 
 
 def training_command(config: Config, data: Dataset, budget: Budget, source: str | None) -> str:

@@ -8,12 +8,13 @@ import torch
 
 from diptych.inference.model import Model
 from diptych.inference.model_folder import stored_steps
+from diptych.inference.words.word_list import WordList
 from diptych.recipes.base import Terms
 from diptych.runtime.errors import RunError
 from diptych.runtime.progress import say
 from diptych.training.budget import Budget, default_budget
 from diptych.training.checkpoint import History, copy_text_encoder, load_checkpoint, save_checkpoint
-from diptych.training.publishing import publish
+from diptych.training.publishing import learned_words, publish
 from diptych.training.run.folder import RunFolder
 from diptych.training.run.log import Log
 from diptych.training.state import TrainState
@@ -182,6 +183,10 @@ class Tracker:
         """Opened on first use, so that a command with nothing to do changes no file."""
         return Log(self.run, self._saved_step, self.history.log_bytes)
 
+    @cached_property
+    def _words(self) -> WordList | None:
+        return learned_words(self.run, self.state)
+
     def _log_terms(self) -> None:
         """Log the mean of each term since last time. Only here are they read from the device."""
         if not self._pending:
@@ -207,7 +212,7 @@ class Tracker:
 
     def _publish(self, model: Model) -> None:
         self._log.preview(self.state.steps, self.validation.preview(model))
-        publish(self.run, self.state, self.history)
+        publish(self.run, self.state, self.history, self._words)
 
     def _diverged(self, what: str) -> DivergedError:
         other = ", or resume with --set train.precision=float32" if self.state.bfloat16 else ""

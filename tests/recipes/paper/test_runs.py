@@ -42,10 +42,10 @@ def test_a_model_draws_and_needs_nothing_from_the_hub(runs, recipe, monkeypatch)
 @pytest.mark.parametrize(
     ("words", "needs"),
     [
-        (["generate", "a rose"], ""),
-        (["generate", "a rose", "--style", 0], "style"),
-        (["interpolate", 0, 1, "--prompt", "a rose"], "style"),
-        (["generate", "a rose", "--like", 0], "style"),
+        (["generate", "a flower"], ""),
+        (["generate", "a flower", "--style", 0], "style"),
+        (["interpolate", 0, 1, "--prompt", "a flower"], "style"),
+        (["generate", "a flower", "--like", 0], "style"),
         (["generate", "--like", 0], "both"),
         (["generate", "--content", 0], "both"),
         (["interpolate", 0, 1], "both"),

@@ -46,6 +46,7 @@ class Measurer:
 
     def measure(self, model: Model, scored: bool, last: bool) -> dict[str, Any]:
         """`scores`, with their `errors` and `protocol`; at a run's end, any known `factors` too."""
+        model = model.without_words()  # held-out captions may have any
         found: dict[str, Any] = {"scores": {}, "errors": {}}
         if scored:
             rebuilds = [] if model.lacks(*Codes._fields) else ["reconstruction"]

@@ -31,7 +31,8 @@ def write_page(
     claims = judge_claims(results)
     report = Report(f"Dual adversarial inference on {name}, at {scale.name} scale", folder.path)
     protocol = points["paper"][-1]["protocol"]
-    models = {e: load(folder.run(e, scale.seeds[0]), device=measurer.device) for e in points}
+    runs = {experiment: folder.run(experiment, scale.seeds[0]) for experiment in points}
+    models = {e: load(run, device=measurer.device).without_words() for e, run in runs.items()}
     report.section("What was run", _summary(scale, protocol, models["paper"]))
     for last in _ends(points):
         if last["diverged"]:

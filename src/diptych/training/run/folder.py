@@ -31,10 +31,14 @@ class SourceModel:
     credits: list[str]
     """Of all the data behind that model. Their terms pass on to the run's."""
 
+    words: list[str] = dataclasses.field(default_factory=list)
+    """All that it learned or inherited, if it has a word list."""
+
     @classmethod
     def of(cls, model: Model) -> SourceModel:
         credits = [model.record.credit, *model.record.inherited_credits] if model.record else []
-        return cls(model.name, model.fingerprint, list(dict.fromkeys(filter(None, credits))))
+        words = [*model.words.counts, *model.words.inherited] if model.words else []
+        return cls(model.name, model.fingerprint, list(dict.fromkeys(filter(None, credits))), words)
 
     def is_model(self, model: Model) -> bool:
         """It may since have been moved, or trained further."""

@@ -1,0 +1,155 @@
+"""Reading prompts by a model's word list: what is refused, replaced and remarked on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from diptych.data.dataset import Text
+from diptych.inference.prompts import check_prompt
+from diptych.inference.words.english import FILLERS
+from diptych.inference.words.lookup import Lookup
+from diptych.inference.words.spelling import find_words
+from diptych.inference.words.word_list import WordList
+from diptych.networks.minilm import MiniLM
+from diptych.networks.tokens import TextEncoder
+from diptych.runtime.errors import UnknownWordsError
+
+_OFFERED, _MOST_NAMED, _LONGEST_SHOWN = 12, 12, 80
+
+
+class _Match(NamedTuple):
+    kind: Literal["filler", "learned", "inherited", "synonym", "unknown"]
+    word: str
+    """What the text encoder gets."""
+
+
+@dataclass
+class Reading:
+    """What a model makes of some prompts. Words are in lower case, and each is named once."""
+
+    prompts: list[Text] = field(default_factory=list)
+    """As the text encoder gets them."""
+
+    unknown: list[str] = field(default_factory=list)
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """The learned word that is read in place of each."""
+
+    inherited: list[str] = field(default_factory=list)
+    """Words that only a model that it started from learned."""
+
+    refused: list[int] = field(default_factory=list)
+    """The indices of the prompts that have no learned word."""
+
+    remarks: list[str] = field(default_factory=list)
+    """Sentences that tell the user of the words above."""
+
+
+class Reader:
+    """The `multilingual` encoder may know a word by its translation, so for it nothing is refused
+    or replaced. An encoder that is no MiniLM gives no synonyms beyond those that are listed."""
+
+    def __init__(self, words: WordList, encoder: TextEncoder, encoder_name: str) -> None:
+        self._words, self._multilingual = words, encoder_name == "multilingual"
+        embed = encoder.embed_words if isinstance(encoder, MiniLM) else None
+        self._own = Lookup(words.counts, embed)
+        self._inherited = Lookup(dict.fromkeys(words.inherited, 1))
+        self._match = lru_cache(2**16)(self._look_up)
+
+    def read(self, prompts: Sequence[Text]) -> Reading:
+        reading, seen = Reading(), {}
+        for index, prompt in enumerate(prompts):
+            if isinstance(prompt, str):
+                check_prompt(prompt)
+                matches = list(self._matches(prompt))
+                seen |= {word: match for word, _, _, match in matches}
+                if not self._multilingual:
+                    reading.refused += [index] * self._says_nothing([m for *_, m in matches])
+                    for word, start, end, match in reversed(matches):
+                        if match.word != word:
+                            prompt = prompt[:start] + match.word + prompt[end:]
+            reading.prompts.append(prompt)
+        reading.unknown = [word for word, match in seen.items() if match.kind == "unknown"]
+        reading.inherited = [word for word, match in seen.items() if match.kind == "inherited"]
+        reading.synonyms = {w: match.word for w, match in seen.items() if match.kind == "synonym"}
+        reading.remarks = list(self._remarks(reading))
+        return reading
+
+    def check(self, prompts: Sequence[Text]) -> Reading:
+        """`read`, unless a prompt has no learned word."""
+        reading = self.read(prompts)
+        if not reading.refused:
+            return reading
+        first, *others = reading.refused
+        which = f" (prompt {first + 1:,} of {len(prompts):,})" * (len(prompts) > 1)
+        more = f" The same goes for {len(others):,} more of the prompts." * bool(others)
+        unknown = self.read([prompts[first]]).unknown
+        meant = _listed(map(_quoted, self._own.alike(*unknown))) if len(unknown) == 1 else ""
+        guess = f" Did you mean {meant}?" * bool(meant)
+        raise UnknownWordsError(
+            "This model learned no word that tells it what to draw for "
+            f"{_quoted(str(prompts[first]))}{which}.{more}{guess} "
+            f"Try words that it learned, such as: {', '.join(self._words.commonest(_OFFERED))}."
+        )
+
+    def _says_nothing(self, matches: list[_Match]) -> bool:
+        if any(match.kind not in ("filler", "unknown") for match in matches):
+            return False
+        return not matches or any(match.word not in self._words.bare for match in matches)
+
+    def _matches(self, prompt: str) -> Iterator[tuple[str, int, int, _Match]]:
+        """Each word with its span. Two make one if the captions join them, as in "longsleeve"."""
+        words = list(self._words_of(prompt))[::-1]
+        while words:
+            word, start, end = words.pop()
+            match = self._match(word)
+            if words and prompt[end : words[-1][1]] == " ":
+                following, _, further = words[-1]
+                kinds = {match.kind, self._match(following).kind}
+                apart = "filler" in kinds or kinds == {"learned"}
+                if not apart and (joined := self._own.form(word + following)):
+                    word, end, match = f"{word} {following}", further, _Match("learned", joined)
+                    words.pop()
+            yield word, start, end, match
+
+    def _words_of(self, prompt: str) -> Iterator[tuple[str, int, int]]:
+        """A word with hyphens counts as its parts, unless the captions have it whole."""
+        for word, start, end in find_words(prompt):
+            if "-" in word and not self._own.form(word):
+                parts = find_words(prompt[start:end].replace("-", " "))
+                yield from ((part, start + left, start + right) for part, left, right in parts)
+            else:
+                yield word, start, end
+
+    def _look_up(self, word: str) -> _Match:
+        if word in FILLERS:
+            return _Match("filler", word)
+        if form := self._own.form(word):
+            return _Match("learned", form)
+        if not self._multilingual and (synonym := self._own.synonym(word)):
+            return _Match("synonym", synonym)
+        if form := self._inherited.form(word):
+            return _Match("inherited", form)
+        return _Match("unknown", word)
+
+    def _remarks(self, reading: Reading) -> Iterator[str]:
+        if pairs := reading.synonyms.items():
+            yield f"Reading {_listed(f'{_quoted(a)} as {_quoted(b)}' for a, b in pairs)}."
+        if reading.inherited:
+            words = _listed(map(_quoted, reading.inherited))
+            yield f"This model has {words} only from the one that it started from, if at all."
+        if reading.unknown:
+            words = _listed(map(_quoted, reading.unknown))
+            hope = "A translation of a learned word may still work."
+            yield f"This model did not learn {words}.{f' {hope}' * self._multilingual}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{text[:_LONGEST_SHOWN]}{"…" * (len(text) > _LONGEST_SHOWN)}"'
+
+
+def _listed(items: Iterable[str]) -> str:
+    named = list(items)
+    if len(named) > _MOST_NAMED:
+        named[_MOST_NAMED - 1 :] = [f"{len(named) - _MOST_NAMED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]]))
