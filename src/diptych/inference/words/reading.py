@@ -57,7 +57,8 @@ class Reader:
         self._match = lru_cache(2**16)(self._look_up)
 
     def read(self, prompts: Sequence[Text]) -> Reading:
-        reading, seen = Reading(), {}
+        reading = Reading()
+        seen: dict[str, _Match] = {}
         for index, prompt in enumerate(prompts):
             if isinstance(prompt, str):
                 check_prompt(prompt)
