@@ -16,14 +16,14 @@ import glob, time, diptych
 model = diptych.load({model!r}, device="cpu")
 prompts = open("prompts.txt").read().splitlines()
 photos, large = sorted(glob.glob("set-8000/*.jpg")), sorted(glob.glob("large/*.jpg"))
-model.generate("warm up")
+model.generate("red")
 {setup}
 start = time.perf_counter()
 {call}
 print(time.perf_counter() - start)
 """
 
-PLACED = "model.generate('warm up', place=(0.5, 0.5, 0.5))"
+PLACED = "model.generate('red', place=(0.5, 0.5, 0.5))"
 CALLS = {
     "generate(prompts[:1])": "",
     "generate(prompts)": "",
