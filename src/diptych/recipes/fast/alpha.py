@@ -5,6 +5,7 @@ from torch import Tensor
 
 _REACH = 1.15
 _HAZE = 0.1
+_CONTRAST = 0.3
 
 
 def premultiplied(pictures: Tensor) -> Tensor:
@@ -13,6 +14,17 @@ def premultiplied(pictures: Tensor) -> Tensor:
         return pictures
     colour, alpha = pictures.permute(0, 2, 3, 1).split(3, 3)
     return torch.cat([colour * (0.5 + 0.5 * alpha), alpha], 3).permute(0, 3, 1, 2)
+
+
+def on_checkerboard(pictures: Tensor) -> Tensor:
+    """The three colours of square `premultiplied` pictures, with a fine pattern where they are
+    clear. On a plain ground, a hole would pass for paint of that colour."""
+    if pictures.shape[1] == 3:
+        return pictures
+    colour, alpha = pictures.permute(0, 2, 3, 1).split(3, 3)
+    stripes = 1 - 2 * (torch.arange(pictures.shape[2], device=pictures.device) // 2 % 2)
+    pattern = _CONTRAST * stripes[:, None, None] * stripes[:, None]
+    return (colour + (0.5 - 0.5 * alpha) * pattern).permute(0, 3, 1, 2)
 
 
 def with_full_alpha(pictures: Tensor) -> Tensor:

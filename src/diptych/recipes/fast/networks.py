@@ -7,7 +7,7 @@ from diptych.data.frames import Frame
 from diptych.networks.backbone import CHANNELS, Backbone
 from diptych.networks.base import Codes, Networks
 from diptych.networks.tokens import Tokens
-from diptych.recipes.fast.alpha import premultiplied, without_haze
+from diptych.recipes.fast.alpha import on_checkerboard, premultiplied, without_haze
 from diptych.recipes.fast.config import FastConfig
 from diptych.recipes.fast.encoders import (
     ContentEncoder,
@@ -50,8 +50,7 @@ class FastNetworks(Networks):
 
     def frozen_maps(self, pictures: Tensor) -> list[Tensor]:
         """The backbone's maps, always of 64×64 pixels, so that they line up with the style."""
-        colours = premultiplied(pictures)[:, :3] if self.frame.alpha else pictures
-        return self.backbone(resize(colours, 64, 64))
+        return self.backbone(on_checkerboard(resize(premultiplied(pictures), 64, 64)))
 
     def inherit(self, source: Networks) -> None:
         super().inherit(source)
