@@ -1,14 +1,15 @@
-"""`fast`, `hdgan` and a diffusion model on Oxford-102, one after the other, for equal wall time.
+"""`fast` and its peers on Oxford-102, one after the other, for equal wall time.
 
-The two recipes are timed as commands. The diffusion model is timed over its steps alone.
+Diptych's recipes are timed as commands. The other two are timed over their steps alone.
 """
 
 import json
 import shutil
 
 import numpy as np
+from diffusion import Diffusion
 from matplotlib.figure import Figure
-from peer import BATCH, Peer
+from projected_gan import ProjectedGan
 from timing import DIPTYCH, measure
 
 import diptych
@@ -17,28 +18,35 @@ from diptych.data.splits import shuffled
 from diptych.inference.outputs import save_png
 
 MARKS = (1, 3, 10, 30)
-NAMES = {"fast": "Diptych", "diffusion": "a tuned diffusers UNet", "hdgan": "HDGAN, at full size"}
+NAMES = {
+    "fast": "Diptych",
+    "projected": "a tuned Projected GAN",
+    "diffusion": "a tuned diffusers UNet",
+    "hdgan": "HDGAN, at full size",
+}
+PEERS = tuple(NAMES)[1:]
 
 
 class Race:
-    """Each is scored at the `MARKS` and at `minutes`, on pictures from the same captions. The
-    diffusion model, which is the stronger peer, goes on to `peer_minutes`."""
+    """Each is scored at the `MARKS` and at `minutes`, on pictures from the same captions."""
 
-    def __init__(self, oxford, folder, minutes, peer_minutes, samples):
+    def __init__(self, oxford, folder, minutes, samples):
         self.oxford, self.folder = oxford, folder
-        self.marks, self.peer_marks = marks_until(minutes), marks_until(max(minutes, peer_minutes))
+        self.marks = [*(mark for mark in MARKS if mark < minutes), minutes]
         self.data = prepare(open_dataset(oxford), 64)
         rows = shuffled(self.data.rows("train"))[-samples:]  # the first are the real side
         self.captions = [self.data.examples[row].captions[0] for row in rows]
 
-    def run(self):
-        """For each contestant, a point for each mark."""
-        return {
-            "fast": list(self.recipe("fast")),
-            "diffusion": list(self.diffusion()),
+    def run(self, peers):
+        """For `fast` and each of the `peers`, a point for each mark."""
+        curves = {
+            "fast": self.recipe("fast"),
+            "projected": self.peer("projected", ProjectedGan),
+            "diffusion": self.peer("diffusion", Diffusion),
             # With a pretrained text encoder, all of its time goes to the generator.
-            "hdgan": list(self.recipe("hdgan", "--set", "text.encoder=minilm")),
+            "hdgan": self.recipe("hdgan", "--set", "text.encoder=minilm"),
         }
+        return {name: list(curves[name]) for name in ("fast", *peers)}
 
     def recipe(self, name, *options):
         """`fast` fits its rates to its budget, so each mark gets a new run, from an empty cache.
@@ -59,13 +67,13 @@ class Race:
             seconds += trained.seconds
             yield self.point(name, mark, seconds, json.loads(trained.out)["pictures_seen"], drawn)
 
-    def diffusion(self):
+    def peer(self, name, kind):
         """One run, whose EMA is scored on the way."""
-        peer = Peer(self.data, self.peer_marks[-1])
-        for mark in self.peer_marks:
+        peer = kind(self.data, self.marks[-1])
+        for mark in self.marks:
             peer.train(until=mark)
             drawn = peer.draw(self.captions)
-            yield self.point("diffusion", mark, peer.seconds, peer.steps * BATCH, drawn)
+            yield self.point(name, mark, peer.seconds, peer.steps * peer.batch, drawn)
 
     def point(self, name, mark, seconds, pictures_seen, drawn):
         pictures = self.folder / "samples" / f"{name}-{mark:g}"
@@ -83,10 +91,6 @@ class Race:
         }
         print(name, ", ".join(f"{key} {value:,.1f}" for key, value in point.items()), flush=True)
         return point
-
-
-def marks_until(minutes):
-    return [*(mark for mark in MARKS if mark < minutes), minutes]
 
 
 def minutes_to_reach(points, kid):

@@ -1,4 +1,4 @@
-"""All the benchmarks of speed, in one go. Run it on idle cores: it takes an hour and a half.
+"""All the benchmarks of speed, in one go. Run it on idle cores: it takes an hour and a quarter.
 
     pip install -e ".[benchmarks]"
     python benchmarks/run.py OXFORD_102_FOLDER --out FOLDER [--only race speed studio]
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from latency import time_actions
-from race import Race, minutes_to_reach, plot
+from race import PEERS, Race, minutes_to_reach, plot
 from speed import time_everything
 from timing import machine
 
@@ -26,7 +26,7 @@ def main():
     parser.add_argument("--out", type=lambda text: Path(text).resolve(), required=True)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--minutes", type=float, default=10, help="for each contestant")
-    parser.add_argument("--peer-minutes", type=float, default=30, help="for the diffusion model")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS, help="in the race")
     parser.add_argument("--samples", type=int, default=500, help="for each score in the race")
     given = parser.parse_args()
     if given.out.exists():
@@ -45,11 +45,11 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             keep("studio_milliseconds", time_actions(Path(scratch)))
     if "race" in given.only:
-        race = Race(given.oxford, given.out, given.minutes, given.peer_minutes, given.samples)
-        curves = race.run()
+        race = Race(given.oxford, given.out, given.minutes, given.samples)
+        curves = race.run(given.peers)
         keep("race", curves)
         plot(curves, given.out / "race.png")
-        best = min(point["kid"] for name in ("diffusion", "hdgan") for point in curves[name])
+        best = min(point["kid"] for name in given.peers for point in curves[name])
         keep("minutes_to_the_best_peers_kid", minutes := minutes_to_reach(curves["fast"], best))
         print(f"The best peer got to {best:.1f}. Minutes that fast needs for that: {minutes}")
 
