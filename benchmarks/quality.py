@@ -45,7 +45,6 @@ def read_arguments(words: Sequence[str] | None) -> argparse.Namespace:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for training")
     add("--from", dest="start_from", metavar="MODEL", help="train from this model's weights")
     add("--draw-with", nargs="+", metavar="KEY=VALUE", help="score the same weights with each")
-    add("--names", type=Path, metavar="FILE", help="Oxford's species; by default DIR/*names.txt")
     add("--kid", type=int, nargs="?", const=2000, metavar="SAMPLES", help="add Oxford KID (slow)")
     add("--device")
     given = parser.parse_args(words)
@@ -61,18 +60,13 @@ def read_arguments(words: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--set and --from are for training. For a finished model, use --draw-with.")
     if given.trains and (given.out / "runs").exists():  # they would resume, and hide a change
         parser.error(f"{given.out} has runs already. Give --out a new folder.")
-    if given.names and not given.names.is_file():
-        parser.error(f"There is no file {given.names}.")
     return given
 
 
 def open_yardstick(name: str, given: argparse.Namespace, judge: Dino) -> Yardstick:
     if name != "oxford":
         return {"clothing": Clothing, "emoji": Emoji}[name](getattr(given, name), judge)
-    names = given.names or next(given.oxford.glob("*names.txt"), None)
-    if not names:
-        say(f"There is no *names.txt in {given.oxford}, so no species is asked for. Give --names.")
-    return Oxford(given.oxford, judge, names, given.kid)
+    return Oxford(given.oxford, judge, given.kid)
 
 
 def models(name: str, given: argparse.Namespace) -> Iterator[tuple[str, int, diptych.Model]]:
@@ -105,7 +99,8 @@ def with_setting(model: diptych.Model, assignment: str) -> diptych.Model:
                 f"{model.name} has no {name} that suits {assignment}. Train a model with it."
             )
     networks.load_state_dict({name: weights[name] for name in networks.state_dict()})
-    return diptych.Model(networks.eval().requires_grad_(False), config, path=model.path)
+    networks.eval().requires_grad_(False)
+    return diptych.Model(networks, config, path=model.path, words=model.words)
 
 
 def summary(seeds: Sequence[Estimate]) -> str:

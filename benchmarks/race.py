@@ -16,6 +16,7 @@ import diptych
 from diptych.data import open_dataset, prepare
 from diptych.data.splits import shuffled
 from diptych.inference.outputs import save_png
+from diptych.metrics.picture_sets import draw_samples
 
 MARKS = (1, 3, 10, 30)
 NAMES = {
@@ -61,9 +62,7 @@ class Race:
             trained = measure(
                 [*DIPTYCH, "train", *arguments, *options, "--device=cpu", "--json"], home
             )
-            model, seeds = diptych.load(home / "run", device="cpu"), range(len(self.captions))
-            styles = model.sample_styles(seeds, content=model.encode_text(self.captions))
-            drawn = model.decode(styles, model.encode_text(self.captions, seeds))
+            drawn = list(draw_samples(diptych.load(home / "run", device="cpu"), self.captions, 0))
             seconds += trained.seconds
             yield self.point(name, mark, seconds, json.loads(trained.out)["pictures_seen"], drawn)
 

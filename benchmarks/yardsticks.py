@@ -16,7 +16,11 @@ from PIL import Image
 
 import diptych
 from diptych.data import Frame, open_dataset, prepare
+from diptych.data.captions.phrases import with_article
+from diptych.data.published.oxford import class_name
+from diptych.data.published.species import listed_species
 from diptych.data.splits import shuffled
+from diptych.data.tree import Tree
 from diptych.inference.sheets import Label, make_sheet
 from diptych.metrics.distribution import frechet_distance, precision_and_recall
 from diptych.metrics.estimate import Estimate, mean_of
@@ -25,6 +29,7 @@ from diptych.metrics.features import Features
 from diptych.metrics.picture_sets import DrawnPictures, PictureSet, StoredPictures, draw_samples
 from diptych.metrics.recognition import Kinds, recognised, rows_by_name
 from diptych.metrics.scoring import Scores, Scoring
+from diptych.runtime.progress import say
 from diptych.training.validation import split_validation
 
 REAL, DRAWN = 1500, 500
@@ -111,7 +116,7 @@ class _WithKinds(Yardstick):
         return [label for label in self.names for _ in range(-(-_FOR_KINDS // len(self.names)))]
 
     def prompts(self) -> dict[str, list[str]]:
-        named = [asking_for(self.names[label]) for label in self.asked]
+        named = [with_article(self.names[label]) for label in self.asked]
         return super().prompts() | ({"kinds": named} if named else {})
 
     def score_real(self) -> Scores:
@@ -130,18 +135,17 @@ class _WithKinds(Yardstick):
 
 
 class Oxford(_WithKinds):
-    """Line i of the file of `names` is the species of class i. `kid` is a number of samples."""
+    """`kid` is a number of samples."""
 
     frame = Frame(64, 64)
 
-    def __init__(self, folder: Path, judge: Dino, names: Path | None, kid: int | None) -> None:
+    def __init__(self, folder: Path, judge: Dino, kid: int | None) -> None:
         super().__init__(folder, judge)
-        lines = names.read_text(encoding="utf-8").splitlines() if names else []
-        known = {f"class_{number:05d}": line.strip() for number, line in enumerate(lines, 1)}
+        known = {class_name(number): name for number, name in listed_species(Tree(folder)).items()}
+        if not known:
+            say(f"There is no list of species in {folder}, so none is asked for.")
         trained = sorted({str(self.data.examples[row].label) for row in self.data.rows("train")})
-        if names and (absent := [label for label in trained if not known.get(label)]):
-            raise diptych.DataError(f"{names} has no line for {absent[0]}. Give all 102 names.")
-        self.names, self.kid = {label: known[label] for label in trained if names}, kid
+        self.names, self.kid = {label: known[label] for label in trained if known}, kid
 
     def score(self, model: diptych.Model, seed: int) -> Scores:
         figures = super().score(model, seed)
@@ -167,12 +171,12 @@ class Clothing(_WithKinds):
         self.pairs = [(label, c) for label in self.names for c in COLOURS] * _FOR_EACH_PAIR
 
     def prompts(self) -> dict[str, list[str]]:
-        coloured = [asking_for(f"{colour} {label}") for label, colour in self.pairs]
+        coloured = [with_article(f"{colour} {label}") for label, colour in self.pairs]
         return super().prompts() | {"colours": coloured}
 
     def score_real(self) -> Scores:
         """Of the pictures whose made-up captions have just one of the `COLOURS`, in no shade."""
-        meant = {asking_for(f"{colour} {label}"): colour for label, colour in self.pairs}
+        meant = {with_article(f"{colour} {label}"): colour for label, colour in self.pairs}
         picks = [i for i, caption in enumerate(self.real.captions) if caption in meant]
         colours = [meant[self.real.captions[i]] for i in picks]
         pixels = self.data.centre(self.real.rows[picks])
@@ -210,13 +214,6 @@ class Emoji(Yardstick):
             hits = recognised(*sides, [rows[name] for name in pictures.captions])
             figures[f"recognised, {group}"] = mean_of(hits)
         return figures
-
-
-def asking_for(thing: str) -> str:
-    """Such as "a dress", "an orange dahlia" or "red shoes"."""
-    if re.search(r"[^sui]s$|wear$", thing):
-        return thing
-    return f"{'an' if thing[0].lower() in 'aeiou' else 'a'} {thing}"
 
 
 def new_combinations(names: Sequence[str], learned: Sequence[str]) -> list[str]:

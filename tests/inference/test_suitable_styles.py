@@ -5,6 +5,7 @@ import torch
 from support import same
 
 import diptych
+from diptych.training.source import config_from
 
 PROMPTS = ["a red flower", "a white flower with thin petals"]
 
@@ -34,8 +35,9 @@ def test_each_prompt_gets_its_own_styles_in_any_batch(suiting):
     assert same(both[3:], suiting.generate(PROMPTS[1], seed=3))
 
 
-def test_a_fixed_style_and_a_style_prompt_serve_every_prompt(suiting):
+def test_a_fixed_style_and_a_style_prompt_serve_every_prompt(suiting, capsys):
     assert same(suiting.generate(PROMPTS, seed=3, fix="style"), drawn(suiting, None))
+    assert "add --style-prompt" in capsys.readouterr().err
     shared = suiting.generate(PROMPTS, seed=3, style_prompt=PROMPTS[0])
     assert same(shared, drawn(suiting, PROMPTS[:1]))
 
@@ -49,3 +51,9 @@ def test_a_content_picture_gets_a_style_that_suits_it(suiting, photos):
 def test_a_style_prompt_is_refused_beside_a_style_picture(suiting, photos):
     with pytest.raises(diptych.UsageError, match="style prompt is for sampled styles"):
         suiting.generate("red", style=photos[0], style_prompt="white")
+
+
+def test_a_run_from_a_model_that_ignores_the_prompt_does_not(flowers):
+    assert flowers.config.networks.style_match == 0
+    assert config_from(flowers.config, {}).networks.style_match == 20
+    assert config_from(flowers.config, {"networks.prior_size": 64}).networks.prior_size == 64

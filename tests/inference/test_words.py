@@ -37,6 +37,7 @@ def reader(model):
         ("a pinata's colour", "a piñata's colour"),
         ("tshirts and a shirt", "t-shirt and a shirt"),
         ("a long sleeve or long-sleeves", "a longsleeve or longsleeve"),
+        ("a t shirt", "a t-shirt"),
         ("red-gray", "red-grey"),
         ("花が赤い", "花が赤い"),
     ],
@@ -71,7 +72,7 @@ def test_a_synonym_is_read_as_the_learned_word(reader, typed, read):
     ],
 )
 def test_a_prompt_without_a_learned_word_is_refused(reader, typed):
-    with pytest.raises(UsageError, match="such as: red, dress, grey, pants, white, t-shirt, "):
+    with pytest.raises(UsageError, match=r"such as: dress, pants, t-shirt, .*, red, grey, white"):
         reader().check([typed])
 
 
@@ -98,6 +99,8 @@ def test_a_word_that_is_rare_in_a_large_set_is_a_slip_unless_such_words_are_its_
 def test_the_commonest_words_are_offered_in_one_form():
     words = count_words(["the petals of a rose", "the Petals", "the petal, the colour", "a b"])
     assert words.commonest(3) == ["petals", "rose"]
+    words = count_words(["a dark red and blue one"] * 3 + ["hat", "can", "cap"])
+    assert words.commonest(4) == ["one", "hat", "can", "dark"]
 
 
 def test_a_run_counts_only_the_captions_that_it_learns_from(tmp_path, model):
@@ -110,7 +113,7 @@ def test_a_run_counts_only_the_captions_that_it_learns_from(tmp_path, model):
     assert tuned.words.counts == {"b": 6, "a": 3, "red": 3, "weed": 3}
     reading = tuned.read_words(["petals", "a thistle"])
     assert (reading.inherited, reading.refused) == (["petals"], [1])
-    assert "The commonest are:\n\nred, weed\n" in (tuned.path / "README.md").read_text("utf-8")
+    assert "The commonest are:\n\nweed, red\n" in (tuned.path / "README.md").read_text("utf-8")
 
 
 def test_the_command_draws_a_synonym_and_names_the_unknown(cli, run, model, tmp_path):

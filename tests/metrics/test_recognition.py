@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 from quality import summary, table, with_setting
 from support import Thumbnail
-from yardsticks import COLOURS, asking_for, garment_colour, new_combinations
+from yardsticks import COLOURS, garment_colour, new_combinations
 
 import diptych
 from diptych import DataError, UsageError
+from diptych.data.captions.phrases import with_article
 from diptych.metrics import scoring
 from diptych.metrics.estimate import Estimate
 from diptych.metrics.features import Features
@@ -94,7 +95,7 @@ def test_the_benchmarks_prompts():
     learned = ["red heart", "blue book", "OK hand"]
     names = [*learned, "blue heart", "green heart", "ok, hand"]
     assert new_combinations(names, learned) == ["blue heart"]
-    asked = list(map(asking_for, ["dress", "red shoes", "orange dahlia"]))
+    asked = list(map(with_article, ["dress", "red shoes", "orange dahlia"]))
     assert asked == ["a dress", "red shoes", "an orange dahlia"]
 
 

@@ -14,6 +14,11 @@ from diptych.training.run.folder import RunFolder
 from diptych.training.run.status import Curve, read_curves, state_of
 
 
+def expect_note(visit, text):
+    """Other notes may stand beside it, as the page's timer and its actions answer in any order."""
+    expect(visit.note.filter(has_text=text)).to_be_visible()
+
+
 def expect_curve(visit, run, name, unit):
     """The menu and the plot show that curve, from its first step to its last. Which steps are
     logged depends on the clock."""
@@ -35,7 +40,7 @@ def test_a_run_is_followed_from_start_to_end(
     monkeypatch.chdir(tmp_path)
     with serve("--model", mine.name, **lax) as address:
         visit, watcher = open_page(address), open_page(address)
-        expect(visit.note).to_contain_text("has not saved this model yet")
+        expect_note(visit, "has not saved this model yet")
         caption = (folder / "0000.txt").read_text().split("\n")[0]
         expect(visit.field("Prompt")).to_have_value(caption)
         with exclusive(mine):
@@ -53,9 +58,9 @@ def test_a_run_is_followed_from_start_to_end(
         files = contents(mine)
         expect(watcher.note).to_contain_text("has finished, at step 20.")
         expect(watcher.visible("img").first).to_have_attribute("src", re.compile("step-0000020"))
-        expect(visit.note).to_contain_text("the command no longer redraws it")
+        expect_note(visit, "the command no longer redraws it")
         visit.choose(1)
-        expect(visit.note).to_contain_text("the command no longer redraws it")
+        expect_note(visit, "the command no longer redraws it")
         assert same(visit.grid(), first)
         visit.press("Draw it anew")
         expect(visit.note).to_have_count(0)
@@ -63,9 +68,12 @@ def test_a_run_is_followed_from_start_to_end(
         assert same(*redrawn(visit))
         visit.field("Prompt").fill("a <b>locomotive")
         expect(visit.visible(".waiting")).to_contain_text('"a <b>locomotive". Try words')
+        visit.settle(visit.field("Lock style").click)
+        expect(visit.visible(".refusal")).to_contain_text("Try words")
+        expect(visit.field("Lock style")).not_to_be_checked()
         visit.press("petals")
         expect(visit.field("Prompt")).to_have_value("a <b>locomotive petals")
-        expect(visit.note).to_have_text('This model did not learn "b" and "locomotive".')
+        expect_note(visit, 'This model did not learn "b" and "locomotive".')
         assert same(visit.grid(), model.generate("a <b>locomotive petals", n=8))
         visit.open_tab("Blend")
         expect(visit.image("Blend")).to_be_visible()
@@ -77,7 +85,7 @@ def test_a_run_is_followed_from_start_to_end(
         expect(watcher.note).to_contain_text("The run “<b>mine” is gone")
         expect(watcher.visible("img, .curve")).to_have_count(0)
         visit.field("Prompt").fill("red")
-        expect(visit.note).to_contain_text("<b>mine is gone")
+        expect_note(visit, "<b>mine is gone")
 
         model = train_narrow(folder, mine, "hdgan", {"text.steps": 20}, steps=12)
         expect(watcher.note).to_contain_text("has finished, at step 12.")
@@ -89,7 +97,7 @@ def test_a_run_is_followed_from_start_to_end(
         visit.act(lambda: visit.field("Prompt").fill("white"))
         assert same(visit.grid(), model.generate("white", n=8))
         visit.button("Use as style").click()
-        expect(visit.note).to_contain_text("cannot take the style from a picture")
+        expect_note(visit, "cannot take the style from a picture")
         expect(visit.visible(".slot img")).to_have_count(0)
 
         assert list(temporary.glob("diptych-studio-*"))

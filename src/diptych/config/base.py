@@ -137,6 +137,9 @@ class Config(Section):
     any_pictures: ClassVar[bool] = False
     """Whether its networks take any `shape`, alpha and pixel art, and not only opaque squares."""
 
+    refitted: ClassVar[frozenset[str]] = frozenset()
+    """Settings of parts that a run makes anew, and so does not take over with `--from`."""
+
     builds_on: ClassVar[str | None] = None
     """The recipe of the model that a run must start from, if it must."""
 

@@ -74,6 +74,16 @@ class Generation:
             f"same picture. {'Raise --strength' if unmoved else cure}."
         )
 
+    def misfit(self, suits_styles: bool) -> str | None:
+        """A sentence if a held style is not the one that its seed gives when it is not held."""
+        sampled = not (self.styles or self.likes) and self.style_prompt is None
+        if not (suits_styles and sampled and self.fix == "style"):
+            return None
+        return (
+            "This style is picked with no regard to the prompt. To hold the one that a seed gave "
+            "for a prompt, add --style-prompt with that prompt."
+        )
+
     def cells(self, styles_by_row: bool) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
         """For each picture, the rows of its style and its content, and what it was drawn from.
         Each input has `n` rows of codes."""

@@ -198,10 +198,12 @@ class Model:
             *inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places
         )
         check_scale(scale, self.frame)
+        self._checked(call.texts[len(call.prompts) :])  # so that it is not counted as a prompt
         reading = self._checked(call.texts)
         tokenised = self._runner.tokenise(reading.prompts[: len(call.prompts)])
         styles, contents = self._codes_for(call, tokenised)
-        for remark in filter(None, [*reading.remarks, _unread(tokenised), call.sameness()]):
+        remarks = [_unread(tokenised), call.sameness(), call.misfit(self.networks.suits_styles)]
+        for remark in filter(None, [*reading.remarks, *remarks]):
             say(remark)
         pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)
         pictures = self._runner.draw(styles, contents, pairs)

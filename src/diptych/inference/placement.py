@@ -38,9 +38,14 @@ class Placer:
         """Each of the (N, S) styles, with its subjects in `places` and nowhere else."""
         parts = []
         for some in styles.split(_AT_ONCE):
-            staged = [pasted(self.subject, ground_of(d), places) for d in self._drawings(some)]
+            staged = [pasted(self._subject(d), ground_of(d), places) for d in self._drawings(some)]
             parts.append(self.runner.infer(staged).style)
         return torch.cat(parts)
+
+    def _subject(self, drawings: Sequence[Image.Image]) -> Image.Image:
+        """A transparent style has no ground to give, but its own subject needs no cutting out."""
+        box = drawings[0].getbbox() if drawings[0].mode == "RGBA" else None
+        return drawings[0].crop(box) if box else self.subject
 
     def _drawings(self, styles: Tensor) -> Iterator[list[Image.Image]]:
         """Each style's pictures, with the first probes as their contents."""

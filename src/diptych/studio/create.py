@@ -85,11 +85,12 @@ class CreateTab(GridTab):
     def _lock(self, code: Fix, request: Request, on: bool) -> Request:
         """A sampled style that suits its content must stay as it is when that content changes."""
         suited = code == "style" and on and self.workspace.model.networks.suits_styles
-        if not suited or request.like:
+        if not suited:
             return _locking(code, request, on)
-        if not request.prompts:
+        if not request.prompts and not request.like:
             return self._use("style", request, None)
-        return replace(_locking(code, request, on), style_prompt=request.prompt)
+        self.drawing(request)  # a prompt that is refused must not be kept
+        return replace(_locking(code, request, on), style_prompt=next(iter(request.prompts), None))
 
     def _use(self, slot: Slot, request: Request, _: None) -> Request:
         chosen = self.drawing(request).files[request.chosen]

@@ -36,7 +36,7 @@ def config_from(source: Config | None, settings: Settings) -> Config:
             f"cannot start from that. Give a model of the {base or recipe} recipe."
         )
     theirs = settings_of(source) | {"recipe": recipe}
-    shared = theirs.keys() & setting_names(spec.config)
+    shared = (theirs.keys() & setting_names(spec.config)) - spec.config.refitted
     shared -= FRAME_SETTINGS.keys() if spec.config.any_pictures else set()
     kept = {name: theirs[name] for name in shared if name.startswith((*SHAPING, "text."))}
     config = _with_settings(kept, settings)

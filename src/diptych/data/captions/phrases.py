@@ -33,6 +33,11 @@ def phrase(words: str, colour: str) -> str:
     simple = all(re.fullmatch(r"[a-z][a-z'-]*", word) for word in head)
     if not simple or not 0 < len(head) < 4 or NO_ADJECTIVE & {*re.findall(r"\w+", words.lower())}:
         return f"{words}, in {colour}"
-    if re.search(r"[^sui]s$|wear$", head[-1]):
-        return f"{colour} {words}"
-    return f"{'an' if colour[0] in 'aeiou' else 'a'} {colour} {words}"
+    return with_article(f"{colour} {words}")
+
+
+def with_article(words: str) -> str:
+    """Such as "a dress", "an orange dahlia" or "red shoes, worn"."""
+    if re.search(r"[^sui]s$|wear$", words.partition(",")[0].lower().rstrip()):
+        return words
+    return f"{'an' if words.lower().startswith(tuple('aeiou')) else 'a'} {words}"

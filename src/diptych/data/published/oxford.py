@@ -27,8 +27,8 @@ def _read(tree: Tree) -> Iterator[Entry]:
     found = {match[1]: match[0] for match in map(_PICTURE.fullmatch, tree.pictures) if match}
     captions = ReedCaptions(tree)
     labels = _labels(tree)
-    species = {_class_name(number): name for number, name in listed_species(tree).items()}
-    held_out = listed_test_classes(tree) or {_class_name(number) for number in range(1, 21)}
+    species = {class_name(number): name for number, name in listed_species(tree).items()}
+    held_out = listed_test_classes(tree) or {class_name(number) for number in range(1, 21)}
     for name in sorted(found.keys() | labels.keys()):
         if name not in found:
             yield missing(name)
@@ -44,7 +44,7 @@ def _read(tree: Tree) -> Iterator[Entry]:
         yield entry
 
 
-def _class_name(number: int) -> str:
+def class_name(number: int) -> str:
     """The name that Reed et al.'s folders give a class."""
     return f"class_{number:05d}"
 
@@ -63,7 +63,7 @@ def _labels(tree: Tree) -> dict[str, str]:
             f"{tree[files[0]]} is damaged ({error}). Fetch it again: "
             "diptych data download oxford102"
         ) from error
-    return {f"jpg/image_{i:05d}.jpg": _class_name(number) for i, number in enumerate(numbers, 1)}
+    return {f"jpg/image_{i:05d}.jpg": class_name(number) for i, number in enumerate(numbers, 1)}
 
 
 READER = Reader(format="oxford102", recognises=_recognises, read=_read, credit=credits.OXFORD)

@@ -4,12 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 
+from diptych.data.captions.phrases import with_article
 from diptych.data.formats.text import read_text, tidy
 from diptych.data.tree import Tree
 from diptych.runtime.errors import DataError
 
 _COUNT = 102
-_LIST = re.compile(r".*names\.txt|cat_to_name\.json", re.IGNORECASE)
+_LIST = re.compile(
+    r"((oxford|flower|class|species|label).*)?names\.txt|cat_to_name\.json", re.IGNORECASE
+)
 _NUMBERED = re.compile(r"(\d+)[\s.,;:)]+(.+)")
 _FLOWER = re.compile(r"\bflower\b", re.IGNORECASE)
 
@@ -26,7 +29,8 @@ def listed_species(tree: Tree) -> dict[int, str]:
     if sorted(species) != list(range(1, _COUNT + 1)):
         raise DataError(
             f"{tree[files[0]]} should name the species of classes 1 to {_COUNT}, one a line and "
-            f"with no heading, but has {len(species)} names. Mend it, {cure}."
+            f"with no heading, but has {len(species)} names, from class {min(species, default=1)}. "
+            f"Mend it, {cure}."
         )
     return species
 
@@ -44,7 +48,7 @@ def _by_number(text: str) -> dict[int, str]:
 def with_species(captions: Sequence[str], name: str) -> tuple[str, ...]:
     """The captions as they are, again with the name, and half as often the name alone. So a prompt
     may give the looks, the species, or both."""
-    alone = f"{'an' if name.startswith(tuple('aeiou')) else 'a'} {name}"
+    alone = with_article(name)
     named = [
         _FLOWER.sub(lambda _: name, caption, 1)
         if _FLOWER.search(caption)

@@ -12,14 +12,16 @@ def _pairs(text: str) -> dict[str, str]:
 FILLERS = _words(
     """a an the this that these those some any each every all both its it their they them his her
     he she my your our i me we you there here which who whose what is are was were be been being am
-    has have had having do does did can could will would should and or but as so also too very
-    quite rather really just well than then while of with in on at to for from by into onto about
+    has have had having do does did could will would should and or but as so also too very
+    quite rather really just than then while of with in on at to for from by into onto about
     like such please draw make show give want picture pictures image images photo photos photograph
     something thing things color colors colored colour colours coloured
     ein eine einen einem einer der das und mit un une le la les et avec de du el los una y con
     の と は が を に で な 的"""
 )
 """Words that do not say what to draw, with the articles of a few other languages."""
+
+SHADES = _words("light dark medium pale bright deep tone")
 
 AMERICAN = _pairs(
     """aeroplane:airplane aluminium:aluminum cheque:check cosy:cozy doughnut:donut greyish:grayish
@@ -48,7 +50,8 @@ _GROUPS = """
     thin slim slender narrow skinny | wide broad thick | round circular rounded
     dress frock gown sundress | pants trousers slacks jeans | shirt blouse | tshirt tee shirt
     hat cap beanie | shoe sneaker trainer footwear boot sandal | jacket coat outerwear outwear
-    sweater jumper pullover | skirt miniskirt | flower blossom bloom | center middle
+    sweater jumper pullover hoodie sweatshirt longsleeve longsleeved
+    skirt miniskirt | flower blossom bloom | center middle
     man guy gentleman | woman lady | child kid | baby infant | cat kitten kitty | dog puppy
     rabbit bunny | car automobile | truck lorry | happy smiling | sad unhappy
     zero 0 | one 1 | two 2 | three 3 | four 4 | five 5 | six 6 | seven 7 | eight 8 | nine 9 | ten 10

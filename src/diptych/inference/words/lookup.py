@@ -26,7 +26,7 @@ class Lookup:
     def __init__(self, counts: Mapping[str, int], embed: Embed | None = None) -> None:
         self._counts, self._embed = Counter(counts), embed
         for word in (word for word in counts if "-" in word):
-            self._counts.update(dict.fromkeys(word.split("-"), counts[word]))
+            self._counts.update({part: counts[word] for part in word.split("-") if len(part) > 1})
 
     def form(self, word: str) -> str | None:
         """`word` as the captions write it, be that with another spelling, or as a plural."""

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from diptych.config.versions import well_formed
-from diptych.inference.words.english import FILLERS
+from diptych.data.captions.vocabulary import COLOURS
+from diptych.inference.words.english import FILLERS, SHADES
 from diptych.inference.words.spelling import find_words, forms
 from diptych.io.files import write_json
 
@@ -31,16 +32,12 @@ class WordList:
     """Further words, of the models that it started from."""
 
     def commonest(self, count: int) -> list[str]:
-        """Words to offer: those that say what to draw, each in one form."""
-        found: list[str] = []
-        taken: set[str] = set()
-        for word in filter(_worth_offering, self.counts):
-            if len(found) == count:
-                break
-            if (own := forms(word))[0] not in taken:
-                found.append(word)
-                taken.update(own)
-        return found or (self.bare or list(self.counts))[:count]
+        """Words to offer, each in one form: subjects, and then a few colours."""
+        offered = list(filter(_worth_offering, self.counts))
+        subjects = _distinct((word for word in offered if not _is_colour(word)), count)
+        room = max(count // 4, count - len(subjects))
+        colours = _distinct(filter(_is_colour, offered), room)
+        return subjects[: count - len(colours)] + colours or (self.bare or [*self.counts])[:count]
 
     def write(self, path: Path) -> None:
         write_json(path, dataclasses.asdict(self))
@@ -73,6 +70,23 @@ def count_words(captions: Iterable[str], inherited: Iterable[str] = ()) -> WordL
     bare = {piece for text in texts if empty.issuperset(text.split()) for piece in text.split()}
     alone = sorted({word for piece in bare for word in words_of[piece]})
     return WordList(learned, alone, [w for w in inherited if w not in learned]) if counts else None
+
+
+def _distinct(words: Iterable[str], count: int) -> list[str]:
+    """The first `count` that are not another form of an earlier one."""
+    found: list[str] = []
+    taken: set[str] = set()
+    for word in words:
+        if len(found) == count:
+            break
+        if (own := forms(word))[0] not in taken:
+            found.append(word)
+            taken.update(own)
+    return found
+
+
+def _is_colour(word: str) -> bool:
+    return bool(COLOURS.fullmatch(word)) or SHADES.issuperset(word.split("-"))
 
 
 def _worth_offering(word: str) -> bool:

@@ -61,6 +61,7 @@ class FastTrainConfig(TrainConfig):
 class FastConfig(Config):
     needs_backbone = True
     any_pictures = True
+    refitted = frozenset({"networks.prior_size", "networks.style_match"})
 
     networks: FastNetworkConfig = field(default_factory=FastNetworkConfig)
     loss: FastLossConfig = field(default_factory=FastLossConfig)
