@@ -9,8 +9,11 @@ import torch.nn.functional as F
 from peer import CPU, Peer, autocast
 from torch import nn
 
+from diptych.data.splits import shuffled
+from diptych.io.image_tensors import from_levels
 from diptych.networks.backbone import CHANNELS, Backbone
 from diptych.recipes.fast.generator import upsampling_conv
+from diptych.recipes.fast.layers import Standardise
 from diptych.recipes.fast.losses import hinge
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 
@@ -21,6 +24,7 @@ PROJECTED = 32  # channels of the finest map
 BATCH = 16
 RATE, MUON = 2e-3, True
 AUGMENT = True
+NORM = False
 
 
 class Up(nn.Module):
@@ -55,7 +59,7 @@ class Generator(nn.Module):
 class Projection(nn.Module):
     """Mixes the frozen maps at random: across channels, then from coarse scales into fine ones."""
 
-    def __init__(self):
+    def __init__(self, sample):
         super().__init__()
         self.backbone, self.widths = Backbone(CPU), [PROJECTED << k for k in range(len(CHANNELS))]
         self.across = nn.ModuleList(
@@ -63,6 +67,11 @@ class Projection(nn.Module):
         )
         self.down = nn.ModuleList(nn.Conv2d(2 * width, width, 1) for width in self.widths[:-1])
         self.requires_grad_(False)
+        for mix, maps in zip(self.across, self.backbone(sample), strict=True):
+            scale = Standardise(maps.shape[1])  # as for `fast`, and folded into the projection
+            scale.fit(maps.movedim(1, -1).flatten(0, 2))
+            mix.weight.mul_(scale.scale[:, None, None])
+            mix.bias.copy_(-mix.weight.flatten(1) @ scale.mean)
 
     def forward(self, pictures):
         maps = [mix(x) for mix, x in zip(self.across, self.backbone(pictures), strict=True)]
@@ -76,8 +85,8 @@ def discriminator(width, side):
     """Scores the 4×4 patches of a projected map."""
     layers = nn.Sequential()
     for stride in {16: (2, 2), 8: (2, 1), 4: (1, 1)}[side]:
-        layers.append(nn.Conv2d(width, width := 2 * PROJECTED, 3, stride, 1, bias=False))
-        layers.extend([nn.BatchNorm2d(width), nn.LeakyReLU(0.2)])
+        layers.append(nn.Conv2d(width, width := 2 * PROJECTED, 3, stride, 1))
+        layers.extend([nn.BatchNorm2d(width) if NORM else nn.Identity(), nn.LeakyReLU(0.2)])
     return layers.append(nn.Conv2d(width, 1, 1))
 
 
@@ -100,7 +109,8 @@ def augmented(pictures):
 class ProjectedGan(Peer):
     def __init__(self, data, minutes):
         torch.manual_seed(0)
-        network, self.projection = Generator(), Projection()
+        sample = from_levels(torch.from_numpy(data.centre(shuffled(data.rows("train"))[:128])))
+        network, self.projection = Generator(), Projection(sample)
         self.discriminators = nn.ModuleList(
             map(discriminator, self.projection.widths, (16, 8, 4), strict=True)
         )

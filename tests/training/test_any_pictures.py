@@ -12,7 +12,7 @@ import diptych
 from diptych.data import Frame
 from diptych.recipes.building import build_networks
 from diptych.recipes.configs import make_config
-from diptych.recipes.fast.alpha import premultiplied
+from diptych.recipes.fast.alpha import on_checkerboard, premultiplied
 from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.palette import Palette, palette_of
 from diptych.training.source import config_from
@@ -118,3 +118,10 @@ def test_a_palette_of_too_many_colours_keeps_a_rare_one_that_stands_apart():
     palette.colours.copy_(palette_of(pixels))
     reddish = torch.tensor([0.8, -0.9, -0.7]).view(1, 3, 1, 1)
     assert palette(reddish).flatten().tolist() == [1, -1, -1]
+
+
+def test_a_hole_does_not_pass_for_paint():
+    grey = torch.zeros(2, 4, 8, 8)
+    grey[0, 3], grey[1, 3] = 1, -1
+    solid, clear = on_checkerboard(premultiplied(grey))
+    assert solid.std() == 0 and clear.std() > 0.2

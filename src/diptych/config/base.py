@@ -1,7 +1,7 @@
 """The settings that every recipe has."""
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from diptych.config.fields import AUTO, Section, auto_within, within
 from diptych.config.sizes import SQUARES, USUAL, Shape, read_shape, size_setting
@@ -21,7 +21,12 @@ FRAME_SETTINGS = {
 }
 """The settings that follow from the data's pictures, each with its value for `auto`."""
 
-CHOSEN_ONCE = {"text.encoder": "auto", "networks.width": AUTO, "train.batch": AUTO} | FRAME_SETTINGS
+CHOSEN_ONCE = {
+    "text.encoder": "auto",
+    "networks.width": AUTO,
+    "train.batch": AUTO,
+    "train.preset": "auto",
+} | FRAME_SETTINGS
 """Given these values, a new run chooses the setting for itself, and keeps it on resuming."""
 
 SHAPING = ("recipe", "size", "pictures.", "text.encoder", "text.layers", "networks.")
@@ -197,6 +202,15 @@ class Config(Section):
     def augments(self) -> bool:
         """Whether small sets are augmented."""
         return False
+
+    @property
+    def colour_dropout(self) -> float:
+        """How often a made-up caption comes without its measured colours."""
+        return 0.0
+
+    def preset(self, icons: bool) -> dict[str, Any]:
+        """Other defaults for a new run, which may go by whether its data is a set of `icons`."""
+        return {}
 
     def check_source(self, source: Config) -> None:
         """Raise a `UsageError` if a run cannot start from the weights of a model of `source`."""

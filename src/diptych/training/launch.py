@@ -2,7 +2,7 @@
 counts towards a budget in minutes."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from diptych.runtime.progress import say
 from diptych.runtime.torchrun import is_main_process, world_size
 from diptych.training.budget import Budget, choose_budget
 from diptych.training.run.folder import RunFolder
-from diptych.training.source import config_from, resumed_config
+from diptych.training.source import config_from, free_settings, resumed_config
 
 if TYPE_CHECKING:
     from diptych.inference.model import Model
@@ -73,9 +73,12 @@ def train(
         budget = choose_budget({unit: layer.pop(unit, None) for unit in BUDGET_UNITS}) or budget
         merged |= layer
     run, source, chosen = RunFolder(Path(out).expanduser()), None, None
+    free: Set[str] = set()
     if is_main_process():
         source = None if start_from is None else _loaded(start_from, device)
         chosen = _config(run, merged, source)
+        if not run.config():
+            free = free_settings(chosen, merged, inherits=source is not None)
     if world_size() > 1:  # only rank 0 knows what the run had
         chosen = _joined(device).broadcast_object(chosen)
     assert chosen is not None
@@ -87,7 +90,7 @@ def train(
     from diptych.training.validation import Validation
 
     with _explaining_memory():
-        trainer = _trainer(dataset, chosen, budget, source, device)
+        trainer = _trainer(dataset, chosen, free, budget, source, device)
         if not is_main_process():
             trainer.follow()
             return Model(trainer.calibrated_ema(), trainer.config)
@@ -112,6 +115,7 @@ def train(
 def _trainer(
     dataset: Dataset,
     config: Config,
+    free: Set[str],
     budget: Budget | None,
     source: Model | None,
     device: str | None,
@@ -120,7 +124,12 @@ def _trainer(
     from diptych.data.loading.batches import Batches
     from diptych.recipes.building import fetch_frozen_parts
     from diptych.runtime.devices import choose_device
-    from diptych.training.auto_settings import choose_pictures, choose_sizes, choose_text_encoder
+    from diptych.training.auto_settings import (
+        choose_pictures,
+        choose_preset,
+        choose_sizes,
+        choose_text_encoder,
+    )
     from diptych.training.trainer import Trainer
     from diptych.training.validation import split_validation
 
@@ -132,6 +141,7 @@ def _trainer(
     if is_main_process():
         data.report_skipped()
         data.report_made_up()
+        config = choose_preset(config, data, free, inherits=source is not None)
         config = choose_sizes(
             choose_text_encoder(config, data), budget, data, hardware, ranks.count
         )

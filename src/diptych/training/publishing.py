@@ -60,6 +60,7 @@ def training_command(config: Config, data: Dataset, budget: Budget, source: str 
     """For the card. It names the settings that differ from the defaults, and no local path."""
     usual = defaults_of(config.recipe) | {"recipe": DEFAULT_RECIPE}
     usual |= {"text.encoder": "minilm"} if config.default_encoder == "minilm" else {}
+    usual |= config.preset(icons=False) | {"train.preset": "auto"}
     if data.published and not source:
         usual |= {n: settings_of(choose_frame(data).settled(config))[n] for n in FRAME_SETTINGS}
     if config.shape != config.shape.nearest_allowed():  # the set's own, which it gets unasked

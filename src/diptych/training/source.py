@@ -50,6 +50,13 @@ def config_from(source: Config | None, settings: Settings) -> Config:
     return config
 
 
+def free_settings(config: Config, settings: Settings, inherits: bool) -> set[str]:
+    """The settings of a new run that are neither given nor fixed by inherited weights."""
+    names = settings_of(config).keys() - settings.keys()
+    fixed = {name for name in names if name.startswith(SHAPING)} - config.refitted
+    return names - fixed if inherits else names
+
+
 def _with_settings(kept: Settings, settings: Settings) -> Config:
     asked = make_config(kept | settings)
     return make_config(settings_of(asked) | {n: kept[n] for n in undecided(asked) & kept.keys()})

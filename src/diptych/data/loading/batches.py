@@ -146,7 +146,11 @@ class Batches:
         self, rows: np.ndarray, random: np.random.Generator
     ) -> tuple[np.ndarray, list[Text]]:
         # Most are cropped. A quarter keep the whole square, which is how style pictures arrive.
-        return self._crops(rows, random, whole=len(rows) // 4), self.one_text_each(rows, random)
+        crops, texts = self._crops(rows, random, len(rows) // 4), self.one_text_each(rows, random)
+        if dropout := self.config.colour_dropout:
+            for index in np.flatnonzero(random.random(len(rows)) < dropout):
+                texts[index] = self.data.examples[rows[index]].made_from or texts[index]
+        return crops, texts
 
     def _crops(self, rows: np.ndarray, random: np.random.Generator, whole: int = 0) -> np.ndarray:
         """Augmented pictures, as uint8 (N, H, W, channels). Pixel art is at most mirrored."""

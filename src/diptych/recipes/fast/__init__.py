@@ -11,6 +11,8 @@ SPEC = RecipeSpec(
     step=deferred("diptych.recipes.fast.step:FastRecipe"),
     added_settings={
         "train.augment": "never",
+        "train.colour_dropout": 0.0,
+        "train.preset": "none",
         "networks.prior_size": 2048,
         "networks.style_match": 0,
     },

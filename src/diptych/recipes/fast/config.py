@@ -1,9 +1,28 @@
 """The settings of the `fast` recipe."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from diptych.config import Config, NetworkConfig, Section, TrainConfig, within
+
+_ICONS = {
+    "train.preset": "icons",
+    "train.colour_dropout": 0.5,
+    "train.align_steps": 400,
+    "networks.content_size": 64,
+    "networks.style_channels": 8,
+    "networks.style_noise": 0.15,
+    "networks.prior_size": 4096,
+    "networks.style_match": 400,
+    "loss.adversarial": 0.3,
+    "loss.detail": 0.1,
+    "loss.cycle_features": 20,
+    "loss.cycle_pixels": 10,
+    "loss.ground": 0,
+    "loss.text_match": 1,
+    "loss.leak": 0,
+}
+"""A name that occurs once teaches no shape. So the name finds a style that holds its picture."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +75,12 @@ class FastTrainConfig(TrainConfig):
     augment: Literal["auto", "never"] = "auto"
     """`auto` warps pictures and blurs captions, the more so the fewer there are."""
 
+    colour_dropout: float = within(0.0, 0.0, 1.0)
+    """How often a made-up caption comes without its measured colours."""
+
+    preset: Literal["auto", "icons", "none"] = "auto"
+    """`icons` has other defaults for the settings that are not given. `auto` goes by the data."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class FastConfig(Config):
@@ -70,3 +95,11 @@ class FastConfig(Config):
     @property
     def augments(self) -> bool:
         return self.train.augment == "auto"
+
+    @property
+    def colour_dropout(self) -> float:
+        return self.train.colour_dropout
+
+    def preset(self, icons: bool) -> dict[str, Any]:
+        chosen = self.train.preset == "icons" or (icons and self.train.preset == "auto")
+        return _ICONS if chosen else {}
