@@ -87,6 +87,7 @@ def make_trainer(folder, monkeypatch):
         monkeypatch.setattr(graphs, "_Recorder", lambda device: None)
         for module in (training, fast_step, discriminators):
             monkeypatch.setattr(module, "has_graphs", lambda device: True)
+    monkeypatch.setenv("DIPTYCH_CUDA_GRAPHS", "1")
     monkeypatch.setattr(fast_step, "_REFIT_EVERY", 2)
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     return make
@@ -137,9 +138,9 @@ def test_shifts_on_the_device_roll_as_numbers_do():
     assert rolled.equal(pixels.roll((1, 3), (1, 2)))
 
 
-def test_graphs_are_for_cuda_and_can_be_turned_off(monkeypatch):
+def test_graphs_are_for_cuda_and_must_be_asked_for(monkeypatch):
     cpu, cuda = torch.device("cpu"), torch.device("cuda")
-    monkeypatch.delenv("DIPTYCH_CUDA_GRAPHS", raising=False)
+    monkeypatch.setenv("DIPTYCH_CUDA_GRAPHS", "1")
     assert graphs.has_graphs(cuda) and not graphs.has_graphs(cpu)
-    monkeypatch.setenv("DIPTYCH_CUDA_GRAPHS", "0")
+    monkeypatch.delenv("DIPTYCH_CUDA_GRAPHS")
     assert not graphs.has_graphs(cuda)

@@ -16,7 +16,8 @@ type Work = Callable[..., dict[str, Tensor]]
 
 
 def has_graphs(device: torch.device) -> bool:
-    return device.type == "cuda" and os.environ.get("DIPTYCH_CUDA_GRAPHS") != "0"
+    """They must be asked for, as they have been tested only by simulation."""
+    return device.type == "cuda" and os.environ.get("DIPTYCH_CUDA_GRAPHS") == "1"
 
 
 class _Recording(NamedTuple):
