@@ -14,12 +14,12 @@ _ICONS = {
     "networks.style_noise": 0.15,
     "networks.prior_size": 4096,
     "networks.style_match": 400,
-    "loss.adversarial": 0.3,
+    "loss.adversarial": 0.2,
     "loss.detail": 0.1,
-    "loss.cycle_features": 20,
+    "loss.cycle_features": 30,
     "loss.cycle_pixels": 10,
     "loss.ground": 0,
-    "loss.text_match": 1,
+    "loss.text_match": 0.1,
     "loss.leak": 0,
 }
 """A name that occurs once teaches no shape. So the name finds a style that holds its picture."""
