@@ -1,5 +1,5 @@
 """What the peers share. They get every aid that `fast` has: the same crops, bfloat16 where the CPU
-has it, channels last, Muon, an EMA and a rate that fits the budget."""
+has it, channels last, Muon where it helps, an EMA and a rate that fits the budget."""
 
 import copy
 import time

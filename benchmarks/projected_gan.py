@@ -15,16 +15,12 @@ from diptych.networks.backbone import CHANNELS, Backbone
 from diptych.recipes.fast.generator import upsampling_conv
 from diptych.recipes.fast.layers import Standardise
 from diptych.recipes.fast.losses import hinge
-from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 
 # The best settings that `docs/measurements.md` tells of.
-NOISE = 64
+NOISE = 16
 WIDTH = 16  # channels at 64 px, which double with each halving down to 8 px
 PROJECTED = 32  # channels of the finest map
-BATCH = 16
-RATE, MUON = 2e-3, True
-AUGMENT = True
-NORM = False
+RATE, BATCH = 5e-4, 4
 
 
 class Up(nn.Module):
@@ -82,12 +78,12 @@ class Projection(nn.Module):
 
 
 def discriminator(width, side):
-    """Scores the 4×4 patches of a projected map."""
+    """Scores four overlapping patches of a projected map."""
     layers = nn.Sequential()
     for stride in {16: (2, 2), 8: (2, 1), 4: (1, 1)}[side]:
         layers.append(nn.Conv2d(width, width := 2 * PROJECTED, 3, stride, 1))
-        layers.extend([nn.BatchNorm2d(width) if NORM else nn.Identity(), nn.LeakyReLU(0.2)])
-    return layers.append(nn.Conv2d(width, 1, 1))
+        layers.append(nn.LeakyReLU(0.2))
+    return layers.append(nn.Conv2d(width, 1, 3))
 
 
 def augmented(pictures):
@@ -117,10 +113,8 @@ class ProjectedGan(Peer):
         for part in (network, self.projection, self.discriminators):
             part.to(memory_format=torch.channels_last)
         self.optimisers = [
-            MuonAdam(*groups([part], (RATE, momentum), (RATE / 2, 0.0)))
-            if MUON
-            else MuonAdam(adam_group([part], RATE, 0.0))
-            for part, momentum in ((self.discriminators, 0.0), (network, 0.5))
+            torch.optim.Adam(part.parameters(), RATE, (0.0, 0.99), fused=True)
+            for part in (self.discriminators, network)
         ]
         super().__init__(data, minutes, BATCH, network, self.optimisers)
 
@@ -142,6 +136,6 @@ class ProjectedGan(Peer):
         return self.ema(torch.randn(64, NOISE, generator=random))[: len(text)]
 
     def _scores(self, pictures):
-        maps = self.projection(augmented(pictures) if AUGMENT else pictures)
+        maps = self.projection(augmented(pictures))
         pairs = zip(self.discriminators, maps, strict=True)
         return torch.cat([judge(x).flatten(1) for judge, x in pairs], 1).float()
