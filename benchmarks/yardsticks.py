@@ -16,7 +16,7 @@ from PIL import Image
 
 import diptych
 from diptych.data import Frame, open_dataset, prepare
-from diptych.data.captions.phrases import with_article
+from diptych.data.formats.text import with_article
 from diptych.data.published.oxford import class_name
 from diptych.data.published.species import listed_species
 from diptych.data.splits import shuffled

@@ -9,7 +9,7 @@ from yardsticks import COLOURS, garment_colour, new_combinations
 
 import diptych
 from diptych import DataError, UsageError
-from diptych.data.captions.phrases import with_article
+from diptych.data.formats.text import with_article
 from diptych.metrics import scoring
 from diptych.metrics.estimate import Estimate
 from diptych.metrics.features import Features

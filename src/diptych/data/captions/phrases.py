@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from diptych.data.captions.vocabulary import COLOURS, NO_ADJECTIVE
+from diptych.data.formats.text import with_article
 
 
 def joined(parts: Iterable[str]) -> str:
@@ -34,10 +35,3 @@ def phrase(words: str, colour: str) -> str:
     if not simple or not 0 < len(head) < 4 or NO_ADJECTIVE & {*re.findall(r"\w+", words.lower())}:
         return f"{words}, in {colour}"
     return with_article(f"{colour} {words}")
-
-
-def with_article(words: str) -> str:
-    """Such as "a dress", "an orange dahlia" or "red shoes, worn"."""
-    if re.search(r"[^sui]s$|wear$", words.partition(",")[0].lower().rstrip()):
-        return words
-    return f"{'an' if words.lower().startswith(tuple('aeiou')) else 'a'} {words}"

@@ -105,3 +105,10 @@ def tidy(captions: Iterable[str]) -> tuple[str, ...]:
     """Captions with single spaces between their words, and without the blank ones."""
     visible = (text if text.isprintable() else _NOT_TEXT.sub(" ", text) for text in captions)
     return tuple(filter(None, (" ".join(text.split()) for text in visible)))
+
+
+def with_article(words: str) -> str:
+    """Such as "a dress", "an orange dahlia" or "red shoes, worn"."""
+    if re.search(r"[^sui]s$|wear$", words.partition(",")[0].lower().rstrip()):
+        return words
+    return f"{'an' if words.lower().startswith(tuple('aeiou')) else 'a'} {words}"

@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from diptych.data.captions.phrases import with_article
-from diptych.data.formats.text import read_text, tidy
+from diptych.data.formats.text import read_text, tidy, with_article
 from diptych.data.tree import Tree
 from diptych.runtime.errors import DataError
 
