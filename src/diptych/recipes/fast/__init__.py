@@ -10,6 +10,8 @@ SPEC = RecipeSpec(
     networks=deferred("diptych.recipes.fast.networks:FastNetworks"),
     step=deferred("diptych.recipes.fast.step:FastRecipe"),
     added_settings={
+        "loss.enlarged": 0.0,
+        "loss.cycle_enlarged": 0.0,
         "train.augment": "never",
         "train.colour_dropout": 0.0,
         "train.preset": "none",

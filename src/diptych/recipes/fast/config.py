@@ -52,8 +52,10 @@ class FastLossConfig(Section):
 
     adversarial: float = within(1.0, 0.0)
     detail: float = within(0.5, 0.0)
+    enlarged: float = within(0.0, 0.0)
     dual: float = within(0.1, 0.0)
     cycle_features: float = within(3.0, 0.0)
+    cycle_enlarged: float = within(0.0, 0.0)
     cycle_pixels: float = within(3.0, 0.0)
     ground: float = within(5.0, 0.0)
     recovery: float = within(1.0, 0.0)

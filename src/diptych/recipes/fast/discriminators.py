@@ -16,19 +16,20 @@ from diptych.runtime.graphs import has_graphs
 _NARROWER = 2  # than the generator, which leaves more of a step's time to that
 
 
-def _trunk(channels: list[int], strides: list[int]) -> nn.Sequential:
-    trunk = nn.Sequential()
+def trunk(channels: list[int], strides: list[int]) -> nn.Sequential:
+    """Convolutions from each number of channels to the next."""
+    layers = nn.Sequential()
     for inputs, outputs, stride in zip(channels, channels[1:], strides, strict=False):
-        trunk.extend([conv(inputs, outputs, stride), activation()])
-    return trunk
+        layers.extend([conv(inputs, outputs, stride), activation()])
+    return layers
 
 
 def _map_trunks(width: int) -> list[nn.Sequential]:
     """For each frozen map, the layers that take it to 4×4 patches."""
     return [
-        _trunk([CHANNELS[0], width * 3 // 4, width], [2, 2]),
-        _trunk([CHANNELS[1], width, width], [2, 1]),
-        _trunk([CHANNELS[2], width, width], [1, 1]),
+        trunk([CHANNELS[0], width * 3 // 4, width], [2, 2]),
+        trunk([CHANNELS[1], width, width], [2, 1]),
+        trunk([CHANNELS[2], width, width], [1, 1]),
     ]
 
 
@@ -90,7 +91,12 @@ class Scores(NamedTuple):
 
     def given(self, content: Tensor) -> Tensor:
         """(B, P) scores of the pictures as pictures of these contents."""
-        return self.plain + 0.1 * (self.shown * content[:, None]).sum(2)
+        return given_content(self.plain, self.shown, content)
+
+
+def given_content(plain: Tensor, shown: Tensor, content: Tensor) -> Tensor:
+    """Patches' scores, raised as far as what they show agrees with each picture's content."""
+    return plain + 0.1 * (shown * content[:, None]).sum(2)
 
 
 class Discriminators(nn.Module):
@@ -102,11 +108,11 @@ class Discriminators(nn.Module):
         pixels = nn.Sequential(
             Tiles(frame, width // 2),
             activation(),
-            *_trunk([width // 2, width * 3 // 4, width], [2, 2]),
+            *trunk([width // 2, width * 3 // 4, width], [2, 2]),
         )
         self.patches = nn.ModuleList(
-            PatchDiscriminator(trunk, width, content_size)
-            for trunk in (pixels, *_map_trunks(width))
+            PatchDiscriminator(layers, width, content_size)
+            for layers in (pixels, *_map_trunks(width))
         )
         self.picture_side = nn.Linear(16 * width, width)
         self.code_side = nn.Linear(style_size + content_size, width)

@@ -1,6 +1,6 @@
 """The `fast` recipe's objective. `docs/method.md` explains each term."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 import torch.nn.functional as F
@@ -15,6 +15,7 @@ from diptych.recipes.fast import losses
 from diptych.recipes.fast.config import FastConfig
 from diptych.recipes.fast.discriminators import DetailDiscriminator, Discriminators, LeakReader
 from diptych.recipes.fast.encoders import FeatureMaps
+from diptych.recipes.fast.enlarged import EnlargedDiscriminator
 from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 from diptych.recipes.fast.networks import FastNetworks
@@ -49,6 +50,8 @@ class FastRecipe(Replayable[FastNetworks]):
         self.critics = Discriminators(config.networks, networks.frame, networks.style_size)
         self.detail_critic = DetailDiscriminator(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
+        enlarges = config.loss.enlarged or config.loss.cycle_enlarged
+        self.enlarged_critic = EnlargedDiscriminator(config.networks, device) if enlarges else None
         self.register_buffer("recent_styles", torch.zeros_like(networks.prior.styles))
         subjects = networks.prior.contents
         self.register_buffer("recent_subjects", None if subjects is None else subjects.clone())
@@ -61,6 +64,7 @@ class FastRecipe(Replayable[FastNetworks]):
         g_rate, e_rate, d_rate = rates.generator_rate, rates.encoder_rate, rates.discriminator_rate
         heads = [networks.content_encoder, networks.text_head]
         discriminators = [self.critics, self.detail_critic]
+        discriminators += [self.enlarged_critic] if self.enlarged_critic else []
         self.optimisers = {
             "critics": MuonAdam(
                 *groups(discriminators, (d_rate, 0.0), (d_rate, 0.0), "discriminator"),
@@ -149,6 +153,15 @@ class FastRecipe(Replayable[FastNetworks]):
             "leak": F.mse_loss(guess, text_content.detach().mean(0).expand_as(guess)),
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
+        if critic := self.enlarged_critic:
+            of_real, of_fake = critic.maps(real.pictures, fake.pictures)
+            large_real, large_fake = (
+                critic(of_real, text_content.detach()),
+                critic(of_fake, captions),
+            )
+            discriminator_terms["enlarged_critic"] = losses.hinge(large_real, large_fake)
+            terms["enlarged"] = -large_fake.mean()
+            terms["cycle_enlarged"] = _rebuilding_errors(of_fake, of_real).mean()
         total = torch.stack([getattr(self.config.loss, n) * t for n, t in terms.items()]).sum()
         discriminator_total = torch.stack(list(discriminator_terms.values())).sum()
         yield Update(
@@ -172,10 +185,8 @@ class FastRecipe(Replayable[FastNetworks]):
     def _cycles(self, real: FeatureMaps, fake: FeatureMaps, wanted: Codes) -> dict[str, Tensor]:
         """Picture to codes to picture, and codes to picture to codes."""
         networks, swaps = self.networks, _swaps(len(real.pictures))
-        pixels, *maps = (
-            losses.root_mean_square(_first_gaps(f, r, swaps.start))
-            for f, r in zip(fake, real, strict=True)
-        )
+        errors = _rebuilding_errors(fake, real)
+        pixels = errors[0]
         style_back = networks.style_scale(_held_fixed(networks.style_encoder, fake))
         content_back = _held_fixed(networks.content_encoder, fake)
         captions = torch.cat([wanted.content, self.recent_contents])
@@ -184,7 +195,7 @@ class FastRecipe(Replayable[FastNetworks]):
         gain = losses.precision_gain(pixels)
         return {
             "cycle_pixels": gain * pixels,
-            "cycle_features": torch.stack(maps).mean(),
+            "cycle_features": errors[1:].mean(),
             "ground": losses.least_change(*thumbnails),
             "recovery": F.mse_loss(style_back, wanted.style),
             "text_match": gain * losses.info_nce(content_back, captions),
@@ -253,6 +264,13 @@ def _sameness(layouts: Tensor, overalls: Tensor) -> Tensor:
     the background's colour. The floors lie above what photographs reach unaided."""
     layout, overall = map(losses.mean_square_cosine, (layouts, overalls))
     return layout.clamp(min=0.08) + overall.clamp(min=0.15)
+
+
+def _rebuilding_errors(fake: Sequence[Tensor], real: Sequence[Tensor]) -> Tensor:
+    """For each pair of maps, how far the reconstructions are from their pictures."""
+    count = _swaps(len(real[0])).start
+    gaps = (_first_gaps(f, r, count) for f, r in zip(fake, real, strict=True))
+    return torch.stack([losses.root_mean_square(each) for each in gaps])
 
 
 def _first_gaps(fake: Tensor, real: Tensor, count: int) -> Tensor:
