@@ -17,8 +17,7 @@ from PIL import Image
 import diptych
 from diptych.data import Frame, open_dataset, prepare
 from diptych.data.formats.text import with_article
-from diptych.data.published.oxford import class_name
-from diptych.data.published.species import listed_species
+from diptych.data.published.oxford import species_by_class
 from diptych.data.splits import shuffled
 from diptych.data.tree import Tree
 from diptych.inference.sheets import Label, make_sheet
@@ -141,7 +140,7 @@ class Oxford(_WithKinds):
 
     def __init__(self, folder: Path, judge: Dino, kid: int | None) -> None:
         super().__init__(folder, judge)
-        known = {class_name(number): name for number, name in listed_species(Tree(folder)).items()}
+        known = species_by_class(Tree(folder))
         if not known:
             say(f"There is no list of species in {folder}, so none is asked for.")
         trained = sorted({str(self.data.examples[row].label) for row in self.data.rows("train")})

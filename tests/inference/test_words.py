@@ -140,7 +140,7 @@ def test_one_bad_prompt_of_a_file_is_named_and_nothing_is_drawn(cli, run, tmp_pa
 
 
 def test_every_prompt_that_is_drawn_is_checked_and_no_other(model, photos, capsys):
-    with pytest.raises(UsageError, match="locomotive"):
+    with pytest.raises(UsageError, match=r'locomotive" \(the style prompt\)'):
         model.stream("red", style_prompt="a locomotive")
     with pytest.raises(UsageError, match="locomotive"):
         model.interpolate(*photos[:2], prompt="a locomotive")

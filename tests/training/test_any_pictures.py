@@ -120,8 +120,10 @@ def test_a_palette_of_too_many_colours_keeps_a_rare_one_that_stands_apart():
     assert palette(reddish).flatten().tolist() == [1, -1, -1]
 
 
-def test_a_hole_does_not_pass_for_paint():
+def test_a_hole_does_not_pass_for_paint(sprite_model):
     grey = torch.zeros(2, 4, 8, 8)
     grey[0, 3], grey[1, 3] = 1, -1
     solid, clear = on_checkerboard(premultiplied(grey))
     assert solid.std() == 0 and clear.std() > 0.2
+    solid, clear = sprite_model.networks.frozen_maps(grey.to(sprite_model.device))[0]
+    assert (solid - clear).abs().mean() > 0.01

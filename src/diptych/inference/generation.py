@@ -57,9 +57,9 @@ class Generation:
         return not (self.prompts or self.contents)
 
     @property
-    def texts(self) -> list[Text]:
-        """The prompts, and then any style prompt."""
-        return self.prompts + ([] if self.style_prompt is None else [self.style_prompt])
+    def picks_styles(self) -> bool:
+        """Whether styles are sampled, and nothing says what they should suit."""
+        return not (self.styles or self.likes) and self.style_prompt is None
 
     def sameness(self) -> str | None:
         """A sentence if the samples of a pair are sure to be one picture, or else None."""
@@ -76,8 +76,7 @@ class Generation:
 
     def misfit(self, suits_styles: bool) -> str | None:
         """A sentence if a held style is not the one that its seed gives when it is not held."""
-        sampled = not (self.styles or self.likes) and self.style_prompt is None
-        if not (suits_styles and sampled and self.fix == "style"):
+        if not (suits_styles and self.picks_styles and self.fix == "style"):
             return None
         return (
             "This style is picked with no regard to the prompt. To hold the one that a seed gave "

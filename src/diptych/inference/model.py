@@ -198,8 +198,7 @@ class Model:
             *inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places
         )
         check_scale(scale, self.frame)
-        self._checked(call.texts[len(call.prompts) :])  # so that it is not counted as a prompt
-        reading = self._checked(call.texts)
+        reading = self._checked(call.prompts, call.style_prompt)
         tokenised = self._runner.tokenise(reading.prompts[: len(call.prompts)])
         styles, contents = self._codes_for(call, tokenised)
         remarks = [_unread(tokenised), call.sameness(), call.misfit(self.networks.suits_styles)]
@@ -375,14 +374,13 @@ class Model:
             for picture, mix in zip(self.decode(*codes), mixes, strict=True)
         ]
 
-    def _checked(self, prompts: list[Text]) -> Reading:
+    def _checked(self, prompts: list[Text], style_prompt: Text | None = None) -> Reading:
         """`read_words`, for prompts that are to be drawn."""
-        return self._reader.check(prompts) if self._reader else Reading(prompts)
+        return self._reader.check(prompts, style_prompt) if self._reader else Reading(prompts)
 
     def _suits_rows(self, call: Generation) -> bool:
         """Whether each prompt or content picture gets sampled styles of its own."""
-        shared = call.styles or call.likes or call.fix == "style" or call.style_prompt is not None
-        return self.networks.suits_styles and not shared
+        return self.networks.suits_styles and call.picks_styles and call.fix != "style"
 
     def _codes_for(self, call: Generation, prompts: Sequence[Tokenised]) -> Codes:
         """`n` contents for each row of what `call` draws, and `n` styles for each column or row."""

@@ -53,8 +53,9 @@ def choose_pictures(config: Config, dataset: Dataset, source: Config | None) -> 
 def choose_preset(config: Config, data: Prepared, free: Set[str], inherits: bool) -> Config:
     """`config` with its preset's values for the settings that are `free`. A run that `inherits`
     another model's networks has a preset only if it asks for one."""
-    preset = config.preset(not inherits and are_icons(data))
-    if not (preset and free):
+    if not (free and config.preset(icons=True)):
+        return config
+    if not (preset := config.preset(not inherits and are_icons(data))):
         return config
     say(
         "Training as for icons: a name will redraw its picture, or one with a like name. "

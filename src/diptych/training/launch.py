@@ -76,9 +76,7 @@ def train(
     free: Set[str] = set()
     if is_main_process():
         source = None if start_from is None else _loaded(start_from, device)
-        chosen = _config(run, merged, source)
-        if not run.config():
-            free = free_settings(chosen, merged, inherits=source is not None)
+        chosen, free = _config(run, merged, source)
     if world_size() > 1:  # only rank 0 knows what the run had
         chosen = _joined(device).broadcast_object(chosen)
     assert chosen is not None
@@ -167,21 +165,23 @@ def _explaining_memory() -> Iterator[None]:
         ) from None
 
 
-def _config(run: RunFolder, settings: Settings, source: Model | None) -> Config:
-    """That of a new run or of a resumed one, if the folder allows it."""
+def _config(run: RunFolder, settings: Settings, source: Model | None) -> tuple[Config, Set[str]]:
+    """That of a new run or of a resumed one, if the folder allows it, and the settings in it that
+    the data may still change."""
     if source and source.path and run.path.resolve() in source.path.resolve().parents:
         raise RunError(
             f"--from names a model of the run {run.path} itself. Give --out a new folder, or to "
             "train that run further, leave --from out and give a larger budget."
         )
     if earlier := run.config():
-        config = resumed_config(earlier, settings)
+        config, free = resumed_config(earlier, settings), set[str]()
     else:
         config = config_from(source.config if source else None, settings)
+        free = free_settings(config, settings, inherits=source is not None)
     if not earlier or config.size != earlier.size:  # a set's own size need not be one to ask for
         allowed_shape(config.size or settings.get("size", "auto"))
     run.check(config, source=source)
-    return config
+    return config, free
 
 
 def _joined(device: str | None) -> Ranks:

@@ -36,9 +36,7 @@ def config_from(source: Config | None, settings: Settings) -> Config:
             f"cannot start from that. Give a model of the {base or recipe} recipe."
         )
     theirs = settings_of(source) | {"recipe": recipe}
-    shared = (theirs.keys() & setting_names(spec.config)) - spec.config.refitted
-    shared -= FRAME_SETTINGS.keys() if spec.config.any_pictures else set()
-    kept = {name: theirs[name] for name in shared if name.startswith((*SHAPING, "text."))}
+    kept = {name: theirs[name] for name in theirs.keys() & _tied_to_weights(spec.config)}
     config = _with_settings(kept, settings)
     config.check_source(source)
     for name, value in settings_of(config).items():
@@ -53,8 +51,12 @@ def config_from(source: Config | None, settings: Settings) -> Config:
 def free_settings(config: Config, settings: Settings, inherits: bool) -> set[str]:
     """The settings of a new run that are neither given nor fixed by inherited weights."""
     names = settings_of(config).keys() - settings.keys()
-    fixed = {name for name in names if name.startswith(SHAPING)} - config.refitted
-    return names - fixed if inherits else names
+    return names - _tied_to_weights(type(config)) if inherits else names
+
+
+def _tied_to_weights(kind: type[Config]) -> set[str]:
+    names = {name for name in setting_names(kind) if name.startswith((*SHAPING, "text."))}
+    return names - kind.refitted - (FRAME_SETTINGS.keys() if kind.any_pictures else set())
 
 
 def _with_settings(kept: Settings, settings: Settings) -> Config:

@@ -27,7 +27,7 @@ def _read(tree: Tree) -> Iterator[Entry]:
     found = {match[1]: match[0] for match in map(_PICTURE.fullmatch, tree.pictures) if match}
     captions = ReedCaptions(tree)
     labels = _labels(tree)
-    species = {class_name(number): name for number, name in listed_species(tree).items()}
+    species = species_by_class(tree)
     held_out = listed_test_classes(tree) or {class_name(number) for number in range(1, 21)}
     for name in sorted(found.keys() | labels.keys()):
         if name not in found:
@@ -42,6 +42,11 @@ def _read(tree: Tree) -> Iterator[Entry]:
         if isinstance(entry, Example) and entry.split == "train" and label in species:
             entry = replace(entry, captions=with_species(entry.captions, species[label]))
         yield entry
+
+
+def species_by_class(tree: Tree) -> dict[str, str]:
+    """Empty unless the set has a list of species."""
+    return {class_name(number): name for number, name in listed_species(tree).items()}
 
 
 def class_name(number: int) -> str:

@@ -76,20 +76,22 @@ class Reader:
         reading.remarks = list(self._remarks(reading))
         return reading
 
-    def check(self, prompts: Sequence[Text]) -> Reading:
-        """`read`, unless a prompt has no learned word."""
-        reading = self.read(prompts)
+    def check(self, prompts: Sequence[Text], style_prompt: Text | None = None) -> Reading:
+        """`read` of the prompts and then any style prompt, unless one has no learned word."""
+        texts = [*prompts, *([] if style_prompt is None else [style_prompt])]
+        reading = self.read(texts)
         if not reading.refused:
             return reading
         first, *others = reading.refused
         which = f" (prompt {first + 1:,} of {len(prompts):,})" * (len(prompts) > 1)
+        which = " (the style prompt)" if first == len(prompts) else which
         more = f" The same goes for {len(others):,} more of the prompts." * bool(others)
-        unknown = self.read([prompts[first]]).unknown
+        unknown = self.read([texts[first]]).unknown
         meant = _listed(map(_quoted, self._own.alike(*unknown))) if len(unknown) == 1 else ""
         guess = f" Did you mean {meant}?" * bool(meant)
         raise UnknownWordsError(
             "This model learned no word that tells it what to draw for "
-            f"{_quoted(str(prompts[first]))}{which}.{more}{guess} "
+            f"{_quoted(str(texts[first]))}{which}.{more}{guess} "
             f"Try words that it learned, such as: {', '.join(self._words.commonest(_OFFERED))}."
         )
 
