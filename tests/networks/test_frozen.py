@@ -5,6 +5,7 @@ import timm
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from diptych.networks import dino
 from diptych.networks.backbone import REPO, Backbone
 from diptych.networks.minilm import REPOS, MiniLM
 from diptych.runtime.devices import has_bfloat16
@@ -19,6 +20,16 @@ def test_the_backbone_is_timms_resnet():
     with torch.no_grad():
         wanted = reference((pictures - mean) / std)[1:]
     torch.testing.assert_close(Backbone(CPU, 4)(pictures * 2 - 1), wanted, atol=1e-3, rtol=1e-3)
+
+
+def test_dino_is_transformers_dinov2():
+    mine, pictures = dino.DinoV2(CPU), torch.rand(2, 3, 42, 70) * 2 - 1
+    with torch.no_grad():
+        wanted = AutoModel.from_pretrained(dino.REPO)(mine.standardise(pictures)).last_hidden_state
+    first, patches = mine(pictures)
+    found = torch.cat([first[:, None], patches.flatten(1, 2)], 1)
+    assert patches.shape[1:3] == (3, 5)
+    torch.testing.assert_close(found, wanted, atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from diptych.io.hub import fetch
 from diptych.io.image_tensors import to_tensor
 from diptych.io.images import on_white
-from diptych.networks.backbone import Backbone, ImagenetInput
+from diptych.networks import dino
+from diptych.networks.backbone import Backbone
 from diptych.networks.minilm import load_tokenizer
 from diptych.networks.pretrained import identity, load_weights
 from diptych.runtime.devices import true_float32
@@ -111,14 +112,14 @@ class Inception2015(Classifier):
 class Dino(Extractor):
     """DINOv2's class token. It learned without ImageNet's labels, and no recipe trains on it."""
 
-    repo = "facebook/dinov2-small"
+    repo = dino.REPO
     batch, side = 16, 112
     preparation = f"the centre square, bicubic to {side}, ImageNet's mean and deviation"
 
     def __init__(self, device: torch.device) -> None:
         super().__init__(device)
-        self.network, self.identity = _load_transformer(self.repo, device)
-        self.standardise = ImagenetInput(device)
+        self.network = dino.DinoV2(device)
+        self.identity = self.network.identity
 
     def _features(self, pictures: Tensor) -> Tensor:
         from torchvision.transforms.functional import center_crop
@@ -126,7 +127,7 @@ class Dino(Extractor):
         shorter = min(pictures.shape[2:])
         square = center_crop(pictures, [shorter])
         sized = F.interpolate(square, self.side, mode="bicubic", antialias=shorter > self.side)
-        return self.network(self.standardise(sized.clamp(-1, 1))).pooler_output
+        return self.network(sized.clamp(-1, 1))[0]
 
 
 class _OnBackbone(Extractor):
