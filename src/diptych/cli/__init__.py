@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from diptych.cli import captions, data, drawing, scores, serving, training
+from diptych.cli import captions, data, drawing, editing, scores, serving, training
 from diptych.runtime.errors import DiptychError, UsageError, is_out_of_memory
 from diptych.runtime.progress import say
 from diptych.runtime.torchrun import is_main_process
@@ -19,6 +19,8 @@ from diptych.version import __version__
     commands=[
         training.train,
         drawing.generate,
+        editing.edit,
+        editing.cutout,
         drawing.encode,
         drawing.reconstruct,
         drawing.interpolate,

@@ -14,6 +14,7 @@ from diptych.bundled import DEFAULT_MODEL
 from diptych.config import Config
 from diptych.data.dataset import Text
 from diptych.data.frames import Frame
+from diptych.editing.points import Points
 from diptych.inference.arguments import (
     Seeds,
     check_whole,
@@ -44,6 +45,7 @@ from diptych.runtime.errors import ModelError, UsageError
 from diptych.runtime.progress import say
 
 if TYPE_CHECKING:
+    from diptych.inference.editor import Editor
     from diptych.inference.placement import Placer
 
 Prompts = Text | Sequence[Text]
@@ -207,6 +209,47 @@ class Model:
         pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)
         pictures = self._runner.draw(styles, contents, pairs)
         return map(partial(self._finished, scale), pictures, notes, strict=True)
+
+    def edit(
+        self,
+        pictures: Pictures,
+        prompt: str,
+        *,
+        at: Points | None = None,
+        not_at: Points | None = None,
+        mask: PictureLike | None = None,
+        strength: float = 1.0,
+    ) -> list[Image.Image]:
+        """Give the subject of each photo the prompt's colours, at the photo's own size.
+
+        A photo with no subject that the model knows comes back as it is, with a false
+        `info["subject"]`.
+
+        Args:
+            pictures: the photos.
+            prompt: names the colours, as in "white petals with a red centre".
+            at: one (x, y) or a list, in shares of the width and the height: points on the subject.
+            not_at: points that are not on it.
+            mask: a picture that is white, or opaque, where the subject is.
+            strength: from 0 to 1, how far the colours go.
+        """
+        if not isinstance(prompt, str):
+            raise UsageError("The prompt is not text. Give the photos first, and then one prompt.")
+        editor = self.editor
+        return editor.results(listed(pictures), editor.request(prompt, at, not_at, mask, strength))
+
+    def cutout(
+        self, pictures: Pictures, *, at: Points | None = None, not_at: Points | None = None
+    ) -> list[Image.Image]:
+        """The subject of each photo as RGBA, at the photo's own size. All else is as in `edit`."""
+        return self.editor.results(listed(pictures), self.editor.request(None, at, not_at))
+
+    @cached_property
+    def editor(self) -> Editor:
+        """The steps of `edit` and `cutout`, for callers that keep a photo between calls."""
+        from diptych.inference.editor import Editor  # SciPy is slow to import
+
+        return Editor(self)
 
     def save(
         self,

@@ -13,7 +13,16 @@ import torch
 from diptych.config import Config
 from diptych.config.versions import FORMAT_VERSION, read_document, well_formed
 from diptych.data.frames import Frame
-from diptych.inference.model_names import CARD, CONFIG, HAS_WORDS, WEIGHTS, WORDS, find_model
+from diptych.inference.model_names import (
+    CARD,
+    CONFIG,
+    FINDER,
+    HAS_FINDER,
+    HAS_WORDS,
+    WEIGHTS,
+    WORDS,
+    find_model,
+)
 from diptych.inference.words.word_list import WordList, count_words
 from diptych.io.files import write_bytes, write_json
 from diptych.io.hub import download_command
@@ -97,6 +106,7 @@ def write_model(
         "frozen": networks.frozen_parts(),
         "training": dataclasses.asdict(record),
         HAS_WORDS: words is not None,
+        HAS_FINDER: (folder / FINDER).exists(),
     }
     write_json(folder / CONFIG, document)
 

@@ -12,6 +12,8 @@ from diptych.runtime.errors import ModelError
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 WORDS, HAS_WORDS = "words.json", "word_list"
 """The word list's file, and the config's key that says whether the model has one."""
+FINDER, HAS_FINDER = "finder.safetensors", "finder"
+"""The same for what finds the subject of a photo."""
 
 _HUB = "hf://"
 _REPO = re.compile(r"\w[\w.-]*/[\w.-]+")
@@ -76,6 +78,7 @@ def _alike(path: Path) -> list[Path]:
 def _from_hub(repo: str) -> Path:
     folder = fetch(repo, CONFIG).parent
     document = read_document(folder / CONFIG, "model")  # first, as another kind may be huge
-    for name in [WEIGHTS, WORDS] if document.get(HAS_WORDS) else [WEIGHTS]:
+    optional = {WORDS: HAS_WORDS, FINDER: HAS_FINDER}
+    for name in (WEIGHTS, *(name for name, key in optional.items() if document.get(key))):
         fetch(repo, name, revision=folder.name)
     return folder

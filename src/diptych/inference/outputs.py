@@ -173,12 +173,12 @@ def _save_pictures(pictures: Iterable[Image.Image], folder: Path) -> Iterator[Wr
     for picture in pictures:
         for number in numbers:
             path = folder / _file_name(number, picture)
-            if _save_if_new(picture, path):
+            if save_if_new(picture, path):
                 yield path, picture.info
                 break
 
 
-def _save_if_new(picture: Image.Image, path: Path) -> bool:
+def save_if_new(picture: Image.Image, path: Path) -> bool:
     claim = path.with_name(f".{path.name}.claim")  # against a command that runs alongside
     try:
         claim.touch(exist_ok=False)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from diptych.runtime import limits
+from diptych.editing.points import one_or_several
 from diptych.runtime.errors import UsageError
 
 SMALLEST = 0.1
@@ -27,13 +27,7 @@ Places = str | Sequence[float] | Sequence[str | Sequence[float]]
 
 def read_places(given: Places | None) -> list[Place]:
     """One place or a list, each as three numbers or as `X,Y,SIZE`."""
-    if given is None or (isinstance(given, Sequence) and not isinstance(given, str) and not given):
-        return []
-    several = not isinstance(given, str) and hasattr(given, "__len__")
-    listed: Sequence[object] = given if several and hasattr(given[0], "__len__") else [given]
-    if len(listed) > limits.PLACES:
-        raise UsageError(f"That is {len(listed):,} places, and the limit is {limits.PLACES}.")
-    return list(map(_read, listed))
+    return list(map(_read, one_or_several(given, "places")))
 
 
 def _read(given: Any) -> Place:

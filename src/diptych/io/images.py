@@ -50,16 +50,18 @@ class PictureError(DataError):
     """One picture cannot be used. The message gives the reason, and the caller adds the name."""
 
 
-def read(picture: PictureLike, at_least: int | None = None, *, alpha: bool = False) -> Image.Image:
+def read(
+    picture: PictureLike, at_least: int | None = None, *, alpha: bool = False, whole: bool = False
+) -> Image.Image:
     """`decode`, of a path or a PIL image that a user gave. An error names the picture."""
     if not isinstance(picture, str | os.PathLike | Image.Image):
         raise DataError(f"A picture must be a path or a PIL image, not {type(picture).__name__}.")
     try:
         if not isinstance(picture, Image.Image):
-            return decode(picture, at_least, alpha=alpha)
+            return decode(picture, at_least, whole=whole, alpha=alpha)
         with _explained():
             _check_size(picture)
-            return _plain(picture, False, alpha)
+            return _plain(picture, whole, alpha)
     except PictureError as error:
         name = getattr(picture, "filename", "") if isinstance(picture, Image.Image) else picture
         raise DataError(f"Cannot use {name or 'the PIL image'} as a picture: {error}.") from error

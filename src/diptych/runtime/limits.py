@@ -25,7 +25,7 @@ VARIETY = 2
 """The factor on what is sampled. Past it, pictures fall apart."""
 
 PLACES = 64
-"""Subjects placed in one picture."""
+"""Subjects placed in one picture, or points on or off the subject of a photo."""
 
 UPLOAD_BYTES = 50 * 2**20
 """In one picture that is given to the studio."""

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import gradio as gr
@@ -13,12 +13,15 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from diptych.bundled import BUNDLED
+from diptych.inference.model_names import find_model
 from diptych.runtime import limits
-from diptych.runtime.errors import UsageError
+from diptych.runtime.errors import DiptychError, UsageError
 from diptych.studio.blend import BlendTab
 from diptych.studio.create import CreateTab
 from diptych.studio.place import PlaceTab
 from diptych.studio.runs import add_runs_tab
+from diptych.studio.tab import Tab
 from diptych.studio.workspace import Workspace
 
 _HOST = "127.0.0.1"
@@ -28,7 +31,8 @@ _HOST = "127.0.0.1"
 def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
     """Serve the studio within this block, and yield its address. Its files go when it ends."""
     with tempfile.TemporaryDirectory(prefix="diptych-studio-") as folder, _confined(folder):
-        app = _build(Workspace(model, device, Path(folder)))
+        given = Workspace(model, device, Path(folder))
+        app = _build(given, _others(given, device))
         guards = [
             Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"]),
             Middleware(_OwnPagesOnly),
@@ -58,18 +62,41 @@ def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
             app.close(verbose=False)
 
 
-def _build(workspace: Workspace) -> gr.Blocks:
+def _others(given: Workspace, device: str | None) -> dict[str, Workspace]:
+    """The bundled models. One that cannot be opened must not keep the user from `given`."""
+    found = {}
+    for name in BUNDLED:
+        with suppress(DiptychError):
+            if find_model(name).resolve() != given.model_folder:
+                found[name] = Workspace(name, device, given.folder)
+    return found
+
+
+def _build(given: Workspace, others: dict[str, Workspace]) -> gr.Blocks:
+    """A page for each model."""
     with gr.Blocks(title="Diptych", analytics_enabled=False) as app:
-        gr.Markdown(
-            "# Diptych\nA sentence decides what is drawn, and a picture how it is laid out.",
-            elem_classes="heading",
-        )
-        for tab in (CreateTab, PlaceTab, BlendTab):
-            with gr.Tab(tab.title), gr.Column(elem_classes="sides"):
-                tab(workspace, app)
-        with gr.Tab("Runs") as runs:
-            add_runs_tab(workspace, runs)
+        tabs = _add_page(given, app, given.title)
+    for name, workspace in others.items():
+        with app.route(name):
+            _add_page(workspace, app, given.title)
+    for tab in tabs:
+        tab.warm_up()
     return app
+
+
+def _add_page(workspace: Workspace, app: gr.Blocks, first_page: str) -> list[Tab]:
+    gr.Navbar(main_page_name=first_page)
+    gr.Markdown(
+        "# Diptych\nA sentence decides what is drawn, and a picture how it is laid out.",
+        elem_classes="heading",
+    )
+    tabs: list[Tab] = []
+    for kind in (CreateTab, PlaceTab, BlendTab):
+        with gr.Tab(kind.title), gr.Column(elem_classes="sides"):
+            tabs.append(kind(workspace, app))
+    with gr.Tab("Runs") as runs:
+        add_runs_tab(workspace, runs)
+    return tabs
 
 
 @contextmanager

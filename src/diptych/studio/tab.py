@@ -101,8 +101,11 @@ class Tab[S: State](ABC):
             concurrency_id="drawing",
             **QUIETLY,
         )
-        with suppress(DiptychError):  # so that the first visit finds its examples drawn
-            self.drawing(replace(self.start(), saved_at=workspace.saved_at))
+
+    def warm_up(self) -> None:
+        """Draw the examples, so that the first visit does not wait for them."""
+        with suppress(DiptychError):
+            self.drawing(replace(self.start(), saved_at=self.workspace.saved_at))
 
     @abstractmethod
     def lay_out(self) -> list[Control]:

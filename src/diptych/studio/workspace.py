@@ -9,10 +9,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from diptych.bundled import DEFAULT_MODEL
+from diptych.bundled import DEFAULT_MODEL, EXAMPLES
 from diptych.data.frames import Frame
 from diptych.inference.model import Model, load
-from diptych.inference.model_names import CONFIG, WEIGHTS, find_model
+from diptych.inference.model_names import CONFIG, WEIGHTS, find_model, shared_name
 from diptych.inference.outputs import Output, save_png
 from diptych.inference.scaling import scaled
 from diptych.inference.sheets import Label
@@ -20,7 +20,6 @@ from diptych.io.files import write_bytes
 from diptych.runtime.errors import DataError, DiptychError, ModelError
 from diptych.training.run.folder import RunFolder
 
-_FLOWERS = ("a pink flower with a yellow centre", "a yellow flower with thin petals")
 _ANY = ("a picture", "another one")
 _OFFERED = 24
 
@@ -40,6 +39,7 @@ class Workspace:
         run = RunFolder(self.model_folder.parent)
         self.run = run if run.manifest.exists() else None
         model = None if self.run and not self.saved_at else self._load(self.saved_at)
+        self.title = shared_name(self.model_folder).removesuffix("/model")
         self.examples = _examples(run.example_captions(), model)
         """Two prompts to open with."""
 
@@ -125,8 +125,8 @@ class Workspace:
 
 def _examples(captions: list[str], model: Model | None) -> list[str]:
     """A run keeps a few of its `captions`, which may be held-out ones. A model alone has none."""
-    flowers = model and model.record and model.record.data == "oxford102"
-    prompts = [*captions, *(_FLOWERS if flowers else _ANY)]
+    known = EXAMPLES.get(model.record.data) if model and model.record else None
+    prompts = [*captions, *(known or _ANY)]
     if model and model.words:
         readings = zip(prompts, map(model.read_words, prompts), strict=True)
         prompts = [prompt for prompt, found in readings if not (found.refused or found.unknown)]

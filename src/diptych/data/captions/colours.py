@@ -3,8 +3,10 @@
 import math
 
 import numpy as np
+from PIL import Image
 
 from diptych.data.captions.subject import likeness, subject_weights, typical
+from diptych.io.oklab import to_oklab
 
 RULE = 2
 """Raise it whenever the same pixels would get other words."""
@@ -19,15 +21,6 @@ _SHADE = np.array([0.36, 1, 1], np.float32)
 
 _SECOND_SHARE = 0.55
 """A second colour is named if it covers this much of what the first does."""
-
-_LEVELS = np.arange(256, dtype=np.float32) / 255
-_LINEAR = np.where(_LEVELS < 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
-_TO_CONES = np.array(
-    [[0.4122, 0.5363, 0.0515], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]], np.float32
-)
-_TO_OKLAB = np.array(
-    [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]], np.float32
-)
 
 
 def subject_colours(pictures: np.ndarray) -> list[str]:
@@ -48,14 +41,19 @@ def subject_colours(pictures: np.ndarray) -> list[str]:
     return names
 
 
+def likely_subject(picture: Image.Image) -> np.ndarray:
+    """A rough mask from 0 to 1, on a small square grid over an RGB or RGBA picture."""
+    weights = _pixels_and_weights(np.array(picture.resize((64, 64)))[None])[1].reshape(_GRID, _GRID)
+    return (weights / (0.6 * np.quantile(weights, 0.85) + 0.05 * weights.max() + 1e-6)).clip(0, 1)
+
+
 def _pixels_and_weights(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A grid of each picture's pixels as Oklab (N, P, 3), and how surely each is the subject's."""
     edge = 0.01 if pictures.shape[3] == 4 else 0.04  # past a photo's frame, but in clear corners
     y, x = ((np.linspace(edge, 1 - edge, _GRID) * side).astype(int) for side in pictures.shape[1:3])
     small = pictures.take(y, 1).take(x, 2)
-    colours = np.cbrt(_LINEAR[small[..., :3].reshape(-1, 3)] @ _TO_CONES.T) @ _TO_OKLAB.T
-    alpha = _LEVELS[small[..., 3]] if small.shape[3] == 4 else np.ones(small.shape[:3], np.float32)
-    weights = subject_weights(colours.reshape(*alpha.shape, 3), alpha)
+    colours, alpha = to_oklab(small[..., :3]), small[..., 3:].min(3, initial=255) / np.float32(255)
+    weights = subject_weights(colours, alpha)
     return colours.reshape(len(small), -1, 3), weights.reshape(len(small), -1)
 
 

@@ -21,6 +21,12 @@ FILLERS = _words(
 )
 """Words that do not say what to draw, with the articles of a few other languages."""
 
+NO_SHAPES = _words(
+    """subject object flower flowers petal petals garment background backdrop ground change turn
+    paint recolour recolor not instead"""
+)
+"""In a prompt for an edit, these ask for no other shape."""
+
 SHADES = _words("light dark medium pale bright deep tone")
 
 AMERICAN = _pairs(

@@ -1,0 +1,79 @@
+"""Correcting a mask by points on and off the subject."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from diptych.editing.maps import blurred, grown, resized
+from diptych.editing.masks import refined, subjects_in
+from diptych.editing.photo import Photo
+from diptych.editing.points import Point
+
+_DISTANCE_WEIGHT = 0.6
+_SURE = 1.2  # how far past 0 or 1 a score is set, so that the colours do not undo it
+_MOST_OF_ALL = 0.75
+
+
+def corrected(
+    photo: Photo, score: Tensor, mask: Tensor, at: Sequence[Point], not_at: Sequence[Point]
+) -> Tensor:
+    """`mask`, which was refined from `score`, made to agree with the points.
+
+    A point `at` a subject that was found chooses it, and one elsewhere adds what lies there. A
+    point `not_at` takes away one subject among several, or else the part that lies there.
+    """
+    numbers, areas = subjects_in(mask)
+    chosen = {int(_under(numbers, point)) for point in at} - {0}
+    struck = {point: int(_under(numbers, point)) for point in not_at}
+    dropped = {n for n in struck.values() if n and areas[n] < _MOST_OF_ALL * areas.sum()} - chosen
+    added = [point for point in at if not _under(numbers, point)]
+    removed = [point for point, number in struck.items() if number and number not in dropped]
+    if added or removed:
+        found = resized(mask, score.shape) > 0.5
+        for point in added:
+            score = torch.where(_part_at(photo, point, ~found, not_at), 1 + _SURE, score)
+        for point in removed:
+            score = torch.where(_part_at(photo, point, found, at), -_SURE, score)
+        mask = refined(photo, score)
+    mask = torch.where(_discs(photo, added), 1.0, torch.where(_discs(photo, not_at), 0.0, mask))
+    mask = mask * ~grown(torch.isin(numbers, torch.tensor([*dropped], dtype=torch.long)), 2)
+    if not chosen:
+        return mask
+    numbers = subjects_in(mask)[0]
+    kept = torch.isin(numbers, torch.stack([_under(numbers, point) for point in at])) & (
+        numbers > 0
+    )
+    return mask * grown(kept, 3) * (kept | (numbers == 0))
+
+
+def _part_at(photo: Photo, point: Point, side: Tensor, rivals: Sequence[Point]) -> Tensor:
+    """The patches about `point` that are more like it than like the rest of their `side` of the
+    mask, or like any of the `rivals`."""
+    units = F.normalize(photo.features, dim=2)
+    rows, columns = (torch.arange(n).add(0.5) / n for n in side.shape)
+
+    def likeness(to: Point) -> Tensor:
+        distance = torch.hypot(rows[:, None] - to.y, columns - to.x)
+        return units @ _under(units, to) - _DISTANCE_WEIGHT * distance
+
+    own = likeness(point)
+    rest = units[side & (own < own[side].quantile(0.7))] if side.any() else units[:0, 0]
+    usual = units @ F.normalize(rest.sum(0), dim=0) - 0.2
+    best = torch.stack([usual.clamp(min=0.35), *map(likeness, rivals)]).amax(0)
+    numbers = subjects_in(blurred((own >= best).float(), 0.4))[0]
+    return (numbers == _under(numbers, point)) & (numbers > 0)
+
+
+def _discs(photo: Photo, points: Sequence[Point]) -> Tensor:
+    """A few pixels about each point, which go its way whatever they look like."""
+    marks = torch.zeros(photo.size, dtype=torch.bool)
+    for point in points:
+        _under(marks, point).fill_(True)
+    return grown(marks, max(min(photo.size) // 120, 1))
+
+
+def _under(maps: Tensor, point: Point) -> Tensor:
+    rows, columns = maps.shape[:2]
+    return maps[min(int(point.y * rows), rows - 1), min(int(point.x * columns), columns - 1)]

@@ -1,0 +1,88 @@
+"""What a model knows of where its subjects are, learned from pictures that have no masks.
+
+The colours of one picture give a poor mask. But a line through DINOv2's features that fits many
+poor masks keeps only what they agree on. Its own refined masks then teach it again.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor
+
+from diptych.data.captions.colours import likely_subject
+from diptych.editing.maps import resized
+from diptych.editing.masks import adapted, along, fit_line, refined
+from diptych.editing.photo import Photo
+from diptych.io.tensor_files import read_tensors, write_tensors
+from diptych.networks.dino import WIDTH
+from diptych.runtime.errors import ModelError
+from diptych.runtime.progress import track
+
+SIDE, PATCHES = 96, 170
+"""Of the pictures that it learns from."""
+
+_ROUNDS, _RIDGE = 3, 0.1
+_LEAST_AREA = 0.002
+_FAMILIAR = 0.36
+
+
+@dataclass(frozen=True)
+class Finder:
+    line: Tensor
+    """Scores a patch's features: 1 for the subject, and 0 for the ground."""
+
+    subjects: Tensor
+    """The mean features of the subjects that it learned from, as unit rows."""
+
+    @classmethod
+    def learn(
+        cls, pictures: Iterable[Image.Image], device: torch.device, patches: int = PATCHES
+    ) -> Finder:
+        photos = [Photo(picture, device, SIDE, patches) for picture in pictures]
+        shown = track(photos, "Learning where subjects are")
+        features = torch.cat([photo.features.flatten(0, 1) for photo in shown])
+
+        def fitted(masks: Iterable[Tensor]) -> Tensor:
+            small = (resized(m, p.features.shape[:2]) for m, p in zip(masks, photos, strict=True))
+            return fit_line(features, torch.cat([mask.flatten() for mask in small]), _RIDGE)
+
+        masks = [torch.from_numpy(likely_subject(photo.view)) for photo in photos]
+        for _ in range(_ROUNDS):
+            line = fitted(masks)
+            masks = [refined(photo, along(line, photo.features).clamp(0, 1)) for photo in photos]
+        return cls(fitted(masks), torch.stack(list(map(_gist, photos, masks, strict=True))))
+
+    def score(self, photo: Photo) -> Tensor:
+        """For each patch, from 0 to 1."""
+        return adapted(photo, along(self.line, photo.features))
+
+    def knows(self, photo: Photo, mask: Tensor) -> bool:
+        """Whether `mask` holds something like the subjects that it learned from."""
+        if (mask > 0.5).float().mean() < _LEAST_AREA:
+            return False
+        return bool(self.familiarity(photo, mask) >= _FAMILIAR)
+
+    def familiarity(self, photo: Photo, mask: Tensor) -> Tensor:
+        """Its cosine with the likest of them, over that of one of them with the likest other."""
+        among = (self.subjects @ self.subjects.T).fill_diagonal_(0).amax(1).median()
+        return (self.subjects @ _gist(photo, mask)).max() / among.clamp(min=0.1)
+
+    def write(self, path: Path) -> None:
+        write_tensors(path, {"line": self.line, "subjects": self.subjects.half()})
+
+    @classmethod
+    def read(cls, path: Path) -> Finder:
+        found = read_tensors(path)[0]
+        widths = {name: tensor.shape[-1:] for name, tensor in found.items()}
+        if widths != {"line": (WIDTH + 1,), "subjects": (WIDTH,)}:
+            raise ModelError(f"{path} is not a subject finder. Restore it from a copy.")
+        return cls(found["line"], found["subjects"].float())
+
+
+def _gist(photo: Photo, mask: Tensor) -> Tensor:
+    weights = resized(mask, photo.features.shape[:2]).square()
+    return F.normalize((photo.features * weights[..., None]).sum((0, 1)), dim=0)

@@ -1,0 +1,66 @@
+"""Giving a subject a new colour, while it keeps its own light and texture.
+
+The new colour of a pixel follows from its old one alone, so a lookup table does it at any size.
+"""
+
+import numpy as np
+from PIL.ImageFilter import Color3DLUT
+
+from diptych.io.oklab import from_oklab, to_oklab
+
+_STEPS = 18  # on each axis of the table. They fall on whole levels
+_SAMPLE = 2000
+_MOST_KEPT = 0.3
+
+
+def recolouring(
+    colours: np.ndarray, target: np.ndarray, strength: float, keep_details: bool
+) -> Color3DLUT:
+    """The table that takes a subject of these (N, 3) Oklab `colours` to the `target`.
+
+    With `keep_details`, a small share in quite another colour, such as a print, stays as it is.
+    """
+    colours = colours[:: -(-len(colours) // _SAMPLE)]
+    table = to_oklab(np.indices((_STEPS,) * 3).reshape(3, -1)[::-1].T * (255 // (_STEPS - 1)))
+    change = np.full(len(table), strength)
+    if keep_details:
+        main = _main_colour(colours)
+        if (apart := _apart(colours, main)).mean() < _MOST_KEPT:
+            change, colours = change * (1 - _apart(table, main)), colours[apart < 0.5]
+    new = _shaded(_relit(table[:, 0], colours[:, 0], target[0]), target)
+    return Color3DLUT(_STEPS, from_oklab(table + change[:, None] * (new - table)))
+
+
+def _main_colour(colours: np.ndarray) -> np.ndarray:
+    """The median of those that lie about the commonest."""
+    tried = colours[:: -(-len(colours) // 64)]
+    near = np.linalg.norm((tried[:, None] - colours) * (0.3, 1, 1), axis=2) < 0.05
+    return np.median(colours[near[near.sum(1).argmax()]], 0)
+
+
+def _apart(colours: np.ndarray, main: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how surely each colour is no shade or highlight of the `main` one."""
+    tints, chroma = colours[:, 1:], np.linalg.norm(main[1:])
+    share = (tints @ main[1:] / (chroma**2 + 1e-6)).clip(0, 2)
+    distance = np.linalg.norm(tints - share[:, None] * main[1:], axis=1)
+    return ((distance - 0.035 - 0.4 * chroma) / 0.03).clip(0, 1)
+
+
+def _relit(light: np.ndarray, subject: np.ndarray, wanted: float) -> np.ndarray:
+    """`light`, moved so that the `subject` has the `wanted` lightness.
+
+    Real shading scales with the lightness. The root of that scale is used, as the whole would
+    make a dark subject's noise stand out, and flatten a pale one.
+    """
+    darkest, usual, lightest = np.quantile(subject, [0.03, 0.5, 0.97])
+    fitting = min((1 - wanted) / (lightest - usual + 1e-3), wanted / (usual - darkest + 1e-3))
+    gain = np.clip(min(np.sqrt(wanted / (usual + 0.02)), 1.5 * fitting), 0.5, 1.25)
+    gap = gain * (light - usual)
+    room = np.where(gap > 0, 1 - wanted, wanted) + 1e-3
+    return wanted + gap / (1 + np.abs(gap / room) ** 3) ** (1 / 3)
+
+
+def _shaded(light: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The `target` at each lightness: its colour fades towards black, and towards white."""
+    share = np.minimum(light / (target[0] + 1e-3), (1.001 - light).clip(0) / (1.001 - target[0]))
+    return np.column_stack([light, share[:, None].clip(0, 1) ** 0.8 * target[1:]])

@@ -1,0 +1,75 @@
+"""Which pixels of a photo are its subject: by the finder, by points, or by the user's own mask."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+from torch import Tensor
+
+from diptych.editing.correcting import corrected
+from diptych.editing.finder import Finder
+from diptych.editing.masks import refined, tidied
+from diptych.editing.matting import FoundMatte, GivenMatte, Matte
+from diptych.editing.photo import Photo
+from diptych.editing.points import Point
+from diptych.io.images import PictureLike, read
+from diptych.runtime.errors import DataError
+
+_SHAPE_SLACK = 0.03
+
+
+@dataclass
+class Selection:
+    """It keeps what it has found in its photo, so that other points cost little."""
+
+    photo: Photo
+    finder: Callable[[], Finder]
+
+    def matte(self, at: Sequence[Point] = (), not_at: Sequence[Point] = ()) -> Matte | None:
+        """None if there is no subject that the finder knows, and no point says where one is."""
+        photo = self.photo
+        if _is_cut_out(photo) and not (at or not_at):
+            return GivenMatte(photo, Image.new("L", (1, 1), 255))
+        score, mask, known = self._found
+        if not (known or at):
+            return None
+        mask = corrected(photo, score, mask, at, not_at) if at or not_at else mask
+        return FoundMatte(photo, mask) if (mask > 0.5).any() else None
+
+    @cached_property
+    def _found(self) -> tuple[Tensor, Tensor, bool]:
+        finder = self.finder()
+        score = finder.score(self.photo)
+        mask = tidied(refined(self.photo, score))
+        return score, mask, finder.knows(self.photo, mask)
+
+
+def read_mask(mask: PictureLike) -> Image.Image:
+    """As grey: its alpha if some of it is clear, as in a cut-out, and otherwise its lightness."""
+    image = read(mask, alpha=True, whole=True)
+    clear = image.mode == "RGBA" and any(image.getchannel("A").histogram()[:255])
+    grey = image.getchannel("A") if clear else image.convert("L")
+    if not any(grey.histogram()[128:]):
+        raise DataError("The mask marks nothing. Paint the subject white, on black.")
+    return grey
+
+
+def masked_by(photo: Photo, mask: Image.Image) -> Matte:
+    (width, height), image = mask.size, photo.image
+    if abs(width / height * image.height / image.width - 1) > _SHAPE_SLACK:
+        raise DataError(
+            f"The mask is {width}×{height}, and the upright picture {image.width}×{image.height}. "
+            "Give a mask of the picture's shape."
+        )
+    return GivenMatte(photo, mask)
+
+
+def _is_cut_out(photo: Photo) -> bool:
+    """Whether its alpha outlines a subject, and not just a frame or a corner."""
+    solid = np.asarray(photo.opacity > 0.5)
+    border = np.concatenate([solid[0], solid[-1], solid[:, 0], solid[:, -1]])
+    if border.mean() > 0.5 or not solid.any():
+        return False
+    return solid.sum() < 0.95 * solid.any(0).sum() * solid.any(1).sum()

@@ -1,0 +1,141 @@
+"""What a prompt asks of an edit: colours, each for some part of the subject.
+
+Colours come from a table, since a model knows only those that its pictures had.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from diptych.io.oklab import to_oklab
+from diptych.runtime.errors import UsageError
+
+
+def _colours(table: str) -> dict[str, str]:
+    entries = (entry.split(":") for entry in table.split())
+    return {name: code for names, code in entries for name in names.split(",")}
+
+
+_BASIC = _colours(
+    """red,reddish:c4171f orange,orangish:ee7a14 yellow,yellowish:f0cd22 green,greenish:2c9440
+    blue,bluish,blueish:2559c7 purple,purplish:7a35b0 pink,pinkish:f085b8 brown,brownish:70431f
+    black,blackish:1b1b1d white,whitish:e9e9e8 grey,gray,greyish,grayish:858688"""
+)
+_SPECIFIC = _colours(
+    """crimson,ruby,carmine:ad0f31 scarlet,vermilion:dc2413 maroon,burgundy,wine:6b1528
+    cerise,fuchsia,magenta:d1208f coral,salmon:f47c6a peach,apricot:f7b48a rust,terracotta:a8481f
+    tangerine:f4831a amber:eda512 gold,golden:d9a821 mustard:c69e22 lemon:f2e343 lime:8fcb2e
+    olive:6b6f2a khaki:aa9c6d mint:9bdcbb emerald,jade:0f9560 teal:147d80 turquoise,aqua:2fc4c0
+    cyan:22b8dc sky,azure:6db2ec cobalt,sapphire,royal:1c46b4 navy:1b2757 indigo:36268a
+    violet:7f45cc lilac,lavender:b99ee0 mauve:ab7ba5 plum:6c2b62 beige:d3bf9f tan:c09a6b
+    cream,ivory:f0e7cf chocolate:4d2c18 silver:b9bcc0 charcoal:3b3e42"""
+)
+_COLOURS = _BASIC | _SPECIFIC
+_SHADES = {
+    **dict.fromkeys(["light", "pale", "pastel", "soft", "baby"], (0.45, 0.6)),
+    **dict.fromkeys(["dark", "deep"], (-0.3, 0.78)),
+    **dict.fromkeys(["bright", "vivid", "hot", "neon"], (0.06, 1.25)),
+    **dict.fromkeys(["dull", "muted", "faded"], (0.0, 0.5)),
+}
+"""How far each moves a colour towards white, or black, and its factor on the chroma."""
+
+_WORD = re.compile(r"#[0-9a-f]{6}\b|#[0-9a-f]{3}\b|\w+|[,;.]", re.IGNORECASE)
+_GROUNDS = {"background", "backdrop", "ground", "floor", "wall", "leaf", "leaves", "grass"}
+_REFUSING = {"not", "no", "without", "from", "replace", "than", "of"}
+_MOST_COLOURS = 4
+
+
+class Colour(NamedTuple):
+    oklab: np.ndarray
+    span: slice
+    """Where the prompt names it."""
+
+
+@dataclass(frozen=True)
+class Wish:
+    prompt: str
+    colours: list[Colour]
+    others: list[str]
+    """The words that name no colour, in lower case."""
+
+    ground: bool
+    """Whether it also gives the ground a colour."""
+
+    @property
+    def part_names(self) -> list[str]:
+        """The word after each colour but the first."""
+        after = (_WORD.search(self.prompt, colour.span.stop) for colour in self.colours[1:])
+        return [word[0].lower() for word in after if word]
+
+    def reworded(self, names: list[str]) -> str:
+        """The prompt, with those `names` in place of its colours."""
+        text = self.prompt
+        for colour, name in reversed(list(zip(self.colours, names, strict=True))):
+            text = text[: colour.span.start] + name + text[colour.span.stop :]
+        return text
+
+
+def read_wish(prompt: str) -> Wish:
+    """A prompt that gives the subject no colour is refused."""
+    words = list(_WORD.finditer(prompt))
+    texts = [word[0].lower() for word in words]
+    colours, used, ground = [], set[int](), False
+    for first, last in _phrases(texts):
+        before, after = texts[max(first - 2, 0) : first], texts[last + 1 : last + 3]
+        used.update(range(first, last + 1))
+        if _GROUNDS.intersection([*after[:1], *before[-1:]]) or before == ["background", "is"]:
+            ground = True
+        elif not _is_old_colour(before, after):
+            span = slice(words[first].start(), words[last].end())
+            colours.append(Colour(_mixed(texts[first : last + 1]), span))
+    if not colours:
+        kept = "the background" if ground else "its shape"
+        raise UsageError(
+            f"Editing gives the subject other colours and keeps {kept}, but the prompt names no "
+            'colour for the subject. Name one in English, such as "dark green", or as #1b2757.'
+        )
+    if len(colours) > _MOST_COLOURS:
+        raise UsageError(f"The prompt names {len(colours)} colours. Name {_MOST_COLOURS} at most.")
+    others = [text for index, text in enumerate(texts) if index not in used and text.isalpha()]
+    return Wish(prompt, colours, list(dict.fromkeys(others)), ground)
+
+
+def _phrases(texts: list[str]) -> Iterator[tuple[int, int]]:
+    """The first and the last index of each run of words such as "pale blue green"."""
+
+    def belongs(index: int) -> bool:
+        return texts[index] in _COLOURS or texts[index] in _SHADES or texts[index][0] == "#"
+
+    for inside, run in groupby(range(len(texts)), belongs):
+        indices = list(run)
+        if inside and not all(texts[index] in _SHADES for index in indices):
+            yield indices[0], indices[-1]
+
+
+def _is_old_colour(before: list[str], after: list[str]) -> bool:
+    """As the red in "red to blue", "from red" or "blue instead of red"."""
+    if before[-1:] == ["of"]:
+        return before[0] == "instead"
+    return bool(_REFUSING.intersection(before[-1:]) or {"to", "into"}.intersection(after))
+
+
+def _mixed(phrase: list[str]) -> np.ndarray:
+    """In "navy blue" the navy decides, and "blue green" lies between the two."""
+    named = [word for word in phrase if word not in _SHADES]
+    named = [word for word in named if word not in _BASIC][:1] or named
+    weights = [0.4 if word.endswith("ish") else 1 for word in named]
+    colour = np.average([_of_code(_COLOURS.get(word, word[1:])) for word in named], 0, weights)
+    for lighter, chroma in (_SHADES[word] for word in phrase if word in _SHADES):
+        colour[0] += lighter * (1 - colour[0] if lighter > 0 else colour[0])
+        colour[1:] *= chroma
+    colour[0] = colour[0].clip(0.14, 0.95)  # so that there is room for light and shade
+    return colour
+
+
+def _of_code(code: str) -> np.ndarray:
+    digits = code if len(code) == 6 else "".join(2 * digit for digit in code)
+    return to_oklab(np.frombuffer(bytes.fromhex(digits), np.uint8))

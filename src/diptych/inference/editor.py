@@ -1,0 +1,185 @@
+"""Editing photos with a model: it finds their subjects, and says where the parts lie."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from diptych.editing.finder import Finder
+from diptych.editing.matting import Box, Matte, part_of
+from diptych.editing.photo import Photo
+from diptych.editing.points import Point, Points, read_points
+from diptych.editing.recolouring import recolouring
+from diptych.editing.selecting import Selection, masked_by, read_mask
+from diptych.editing.wishes import Wish, read_wish
+from diptych.inference.arguments import check_within
+from diptych.inference.generation import named
+from diptych.inference.model_names import FINDER
+from diptych.inference.parts import find_parts
+from diptych.inference.prompts import check_prompt
+from diptych.inference.runner import CONTENT_NOISE, noise
+from diptych.inference.words.english import FILLERS, NO_SHAPES
+from diptych.io.files import cache_folder, cache_key
+from diptych.io.images import PictureLike, read
+from diptych.runtime.errors import ModelError, UsageError
+from diptych.runtime.progress import say
+
+if TYPE_CHECKING:
+    from diptych.inference.model import Model
+
+_DRAWINGS, _DRAWING_PATCHES = 24, 100
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Request:
+    """The checked arguments of `edit`, or without a `wish`, of `cutout`."""
+
+    wish: Wish | None
+    at: Sequence[Point] = ()
+    not_at: Sequence[Point] = ()
+    mask: Image.Image | None = None
+    strength: float = 1.0
+
+    @classmethod
+    def read(
+        cls,
+        prompt: str | None,
+        at: Points | None,
+        not_at: Points | None,
+        mask: PictureLike | None = None,
+        strength: float = 1.0,
+    ) -> Request:
+        check_prompt(prompt)
+        check_within("strength", strength, 1)
+        on, off = read_points(at), read_points(not_at)
+        if mask is not None and (on or off):
+            raise UsageError("A mask is used as it is, so points cannot correct it. Give one kind.")
+        if both := set(on) & set(off):
+            raise UsageError(f"The point {min(both)} is both on and off the subject. Keep one.")
+        wish = None if prompt is None else read_wish(prompt)
+        return cls(wish, on, off, None if mask is None else read_mask(mask), strength)
+
+    @property
+    def unused_words(self) -> list[str]:
+        """Those that may ask for a shape. With several colours, words also say where each goes."""
+        if not self.wish:
+            return []
+        parts = self.wish.part_names if len(self.wish.colours) > 1 else []
+        return [word for word in self.wish.others if word not in {*FILLERS, *NO_SHAPES, *parts}]
+
+    @property
+    def remarks(self) -> Iterator[str]:
+        """What the prompt asks for that editing cannot do."""
+        if words := ", ".join(f'"{word[:40]}"' for word in self.unused_words[:_MOST_NAMED]):
+            yield f"Editing changes only colours, so the subject keeps its shape, despite {words}."
+        if self.wish and self.wish.ground:
+            yield "Editing leaves the background as it is. For another one, use a cut-out."
+
+
+class Editor:
+    """A result's `info` has `subject`, which says if one was found, and may have a `remark`."""
+
+    request = Request.read
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def results(self, pictures: Sequence[PictureLike], request: Request) -> list[Image.Image]:
+        for remark in request.remarks:
+            say(remark)
+        return [self.result(picture, request) for picture in pictures]
+
+    def result(self, picture: PictureLike, request: Request) -> Image.Image:
+        """Any remark is printed, with the picture's name."""
+        result = self.apply(self.select(read(picture, alpha=True, whole=True)), request)
+        result.info |= named("source", picture).items()
+        if remark := result.info.get("remark"):
+            say(f"{result.info.get('source', 'The picture')}: {remark}")
+        return result
+
+    def select(self, image: Image.Image) -> Selection:
+        return Selection(Photo(image, self._model.device), lambda: self.finder)
+
+    def matte(self, selection: Selection, request: Request) -> Matte | None:
+        if request.mask:
+            return masked_by(selection.photo, request.mask)
+        return selection.matte(request.at, request.not_at)
+
+    def apply(
+        self, selection: Selection, request: Request, image: Image.Image | None = None
+    ) -> Image.Image:
+        """The result for a photo, or for an `image` of it at another size."""
+        photo, matte = selection.photo, self.matte(selection, request)
+        image = image or photo.image
+        notes: dict[str, Any] = {"prompt": request.wish.prompt} if request.wish else {}
+        if not matte:
+            result = image.copy() if request.wish else image.convert("RGBA")
+            notes["remark"] = (
+                "It has no subject that this model knows, so it is left as it is. Use a model "
+                "that learned from such pictures, or mark a point on the subject."
+            )
+        elif request.wish:
+            result = self._repainted(image, photo, matte, request.wish, request.strength, notes)
+        else:
+            result = matte.cut_out(image)
+        result.info = (notes | {"subject": bool(matte)}).copy()  # type: ignore[assignment]
+        return result
+
+    @cached_property
+    def finder(self) -> Finder:
+        """The one in the model's folder, or else one that is learned from its own drawings."""
+        model = self._model
+        if model.path and (model.path / FINDER).exists():
+            return Finder.read(model.path / FINDER)
+        path = cache_folder() / "finders" / f"{cache_key(model.fingerprint)}.safetensors"
+        with suppress(ModelError):
+            return Finder.read(path)
+        contents = noise(range(_DRAWINGS), CONTENT_NOISE, model.networks.content_size)
+        contents = model.networks.any_content(contents)
+        drawings = model.decode(model.sample_styles(range(_DRAWINGS), content=contents), contents)
+        finder = Finder.learn(drawings, model.device, _DRAWING_PATCHES)
+        with suppress(OSError):
+            finder.write(path)
+        return finder
+
+    def _repainted(
+        self,
+        image: Image.Image,
+        photo: Photo,
+        matte: Matte,
+        wish: Wish,
+        strength: float,
+        notes: dict[str, Any],
+    ) -> Image.Image:
+        subject = matte.mask * photo.opacity
+        main, parts = find_parts(self._model, photo, subject, wish)
+        if lost := [i for i in range(len(wish.colours)) if i != main and i not in parts]:
+            names = " or ".join(f'"{wish.prompt[wish.colours[i].span]}"' for i in lost)
+            notes["remark"] = f"This model cannot tell where {names} goes, so that is left out."
+        rest = subject * torch.stack(
+            [torch.ones_like(subject), *(1 - p for p in parts.values())]
+        ).amin(0)
+
+        def table(index: int, where: torch.Tensor) -> Any:
+            colours = photo.colours[where >= 0.7 * where.max()].numpy()
+            return recolouring(colours, wish.colours[index].oklab, strength, index == main)
+
+        whole = table(main, rest)
+        layers = [
+            (table(index, part), Image.fromarray(np.asarray((255 * part).byte())))
+            for index, part in parts.items()
+        ]
+
+        def paint(strip: Image.Image, box: Box) -> Image.Image:
+            painted = strip.filter(whole)
+            for colours, part in layers:
+                painted.paste(strip.filter(colours), mask=part_of(part, box, image.size))
+            return painted
+
+        return matte.repaint(image, paint)

@@ -1,0 +1,89 @@
+"""The files of `edit` and `cutout`: which photos are read, and where their results go."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from PIL import Image
+
+from diptych.inference.arguments import listed
+from diptych.inference.outputs import save_if_new, save_png
+from diptych.inference.prompts import check_count
+from diptych.inference.signatures import is_own_picture, picture_signature
+from diptych.io.files import atomic
+from diptych.io.images import SUFFIXES
+from diptych.runtime.errors import DataError, OccupiedError, UsageError
+
+_LOSSY = {".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_QUALITY = 95
+_LONGEST_NAME, _LONGEST_LABEL = 150, 40  # bytes
+
+
+def photos_in(names: Sequence[str], out: Path) -> list[str]:
+    """The files that are named, and the pictures within any folders but for earlier results."""
+    found: list[str] = []
+    for name in listed(names):
+        found += map(str, _within(Path(name), out)) if Path(name).is_dir() else [name]
+    if not found:
+        raise DataError(f"There are no pictures in {names[0]}. Give a folder that holds some.")
+    check_count(len(found))
+    return found
+
+
+def _within(folder: Path, out: Path) -> Iterator[Path]:
+    if folder.resolve() == out.resolve():
+        raise UsageError(f"{out} is both read and written. Give --out another folder.")
+    for path in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        result = path.resolve().is_relative_to(out.resolve())
+        if path.suffix.lower() in SUFFIXES and path.is_file() and not (hidden or result):
+            yield path
+
+
+class PhotoOutput:
+    """A folder, in which nothing is replaced, or one picture file. It is checked before any work.
+
+    In a folder, a result has its photo's name and then the `label`.
+    """
+
+    def __init__(self, path: Path, photos: Sequence[str], label: str, force: bool) -> None:
+        self.path, self._ending = path, path.suffix.lower()
+        self._label = "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:_LONGEST_LABEL].rstrip("-")
+        self._single = self._ending in SUFFIXES and not path.is_dir()
+        if file := next((parent for parent in path.parents if parent.is_file()), None):
+            raise UsageError(f"Cannot write to {path}, as {file} is a file. Choose another name.")
+        if self._ending not in (".png", *_LOSSY) and (self._single or path.is_file()):
+            raise UsageError(f"Cannot write to {path}. Give a .png, a .jpg, a .webp, or a folder.")
+        if not self._single:
+            return
+        if len(photos) > 1:
+            raise UsageError(f"There are {len(photos):,} pictures. Give --out a folder for them.")
+        if path.exists() and Path(photos[0]).exists() and path.samefile(photos[0]):
+            raise UsageError(f"{path} is the input, which is never replaced. Choose another name.")
+        if path.exists() and not (force or is_own_picture(path)):
+            raise OccupiedError(path, "is not marked as Diptych's")
+
+    def write(self, result: Image.Image, photo: str) -> Path:
+        if self._single and self._ending in _LOSSY:
+            self._write_lossy(result)
+            return self.path
+        signed = result.copy()
+        signed.info["comment"] = picture_signature(result)
+        if self._single:
+            save_png(signed, self.path)
+            return self.path
+        self.path.mkdir(parents=True, exist_ok=True)
+        stem = Path(photo).stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
+        endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+        paths = (self.path / f"{stem}-{self._label}{ending}.png" for ending in endings)
+        return next(path for path in paths if not path.exists() and save_if_new(signed, path))
+
+    def _write_lossy(self, result: Image.Image) -> None:
+        kind = _LOSSY[self._ending]
+        if kind == "JPEG" and result.mode == "RGBA":
+            if any(result.getchannel("A").histogram()[:255]):
+                raise UsageError("A JPEG has no transparency. Write a .png or a .webp.")
+            result = result.convert("RGB")
+        with atomic(self.path) as partial:
+            result.save(partial, kind, quality=_QUALITY, subsampling=0)
