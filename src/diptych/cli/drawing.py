@@ -19,7 +19,7 @@ from diptych.cli.shared import (
     report,
     seed_option,
 )
-from diptych.inference.positions import read_places
+from diptych.inference.positions import prompts_or_places, read_places
 from diptych.inference.prompts import STRENGTH, check_request, read_embeddings, read_prompts
 from diptych.runtime import limits
 from diptych.runtime.errors import UsageError
@@ -128,7 +128,7 @@ class _Job:
 @option(
     "--place",
     multiple=True,
-    metavar="X,Y,SIZE",
+    metavar="X,Y,SIZE[,PROMPT]",
     help="Draw a subject there, in shares of the picture from the top left. Repeatable.",
 )
 @_output_options
@@ -161,6 +161,7 @@ def generate(
     prompts: list[Text] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
     places = read_places(place)
+    prompts = prompts_or_places(prompts, len(content) + len(like), places)
     count = check_request(prompts, len(content), len(style), n, len(like), options["strength"])
     job = _Job(count, style + content + like, options)
     names = ("fix", "style_seed", "style_prompt", "variety", "strength", "scale")
@@ -168,7 +169,7 @@ def generate(
     pictures = job.model.stream(
         prompts, style=style, content=content, like=like, n=n, seed=seed, place=places, **rest
     )
-    job.note_words(*prompts, options["style_prompt"])
+    job.note_words(*prompts, options["style_prompt"], *(p.prompt for p in places if p.prompt))
     if rows := [*map(text_label, prompts), *map(file_label, content)]:
         job.write(pictures, rows, sample_labels(style + like, n, seed))
     else:

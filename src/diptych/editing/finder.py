@@ -15,7 +15,7 @@ from torch import Tensor
 
 from diptych.data.captions.colours import likely_subject
 from diptych.editing.maps import resized
-from diptych.editing.masks import adapted, along, fit_line, refined
+from diptych.editing.masks import adapted, along, despeckled, fit_line, refined
 from diptych.editing.photo import Photo
 from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.networks.dino import WIDTH
@@ -58,7 +58,7 @@ class Finder:
 
     def score(self, photo: Photo) -> Tensor:
         """For each patch, from 0 to 1."""
-        return adapted(photo, along(self.line, photo.features))
+        return adapted(photo, despeckled(along(self.line, photo.features)))
 
     def knows(self, photo: Photo, mask: Tensor) -> bool:
         """Whether `mask` holds something like the subjects that it learned from."""

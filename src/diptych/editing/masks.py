@@ -12,7 +12,7 @@ from diptych.editing.maps import blurred, resized
 from diptych.editing.photo import Photo
 
 _ROUNDS, _CELLS = 4, 24
-_SCORE_WEIGHT, _COLOUR_WEIGHT, _NEIGHBOUR_WEIGHT = 7.0, 1.4, 2.5
+_SCORE_WEIGHT, _COLOUR_WEIGHT, _NEIGHBOUR_WEIGHT = 6.0, 1.6, 1.5
 _REACH = 0.14  # of the picture's side: how far a colour's evidence carries
 _RAREST = 0.002
 _SPECK, _PINHOLE = 0.02, 0.0004  # of the largest subject's area
@@ -30,6 +30,12 @@ def fit_line(features: Tensor, wanted: Tensor, ridge: float) -> Tensor:
 
 def along(line: Tensor, features: Tensor) -> Tensor:
     return features @ line[:-1] + line[-1]
+
+
+def despeckled(score: Tensor) -> Tensor:
+    """DINOv2 puts what it knows of the whole picture into some of the plainest patches, whose
+    scores then mean nothing. So each score is drawn towards its neighbours' median."""
+    return score.lerp(torch.from_numpy(ndimage.median_filter(score.numpy(), 3)), 0.5)
 
 
 def adapted(photo: Photo, score: Tensor) -> Tensor:

@@ -10,7 +10,8 @@ from diptych.io.oklab import from_oklab, to_oklab
 
 _STEPS = 18  # on each axis of the table. They fall on whole levels
 _SAMPLE = 2000
-_MOST_KEPT = 0.3
+_MOST_KEPT, _MOST_GAIN = 0.3, 1.8
+_NOISE_FLOOR = 0.2  # below this lightness, differences are more and more a camera's noise
 
 
 def recolouring(
@@ -27,7 +28,8 @@ def recolouring(
         main = _main_colour(colours)
         if (apart := _apart(colours, main)).mean() < _MOST_KEPT:
             change, colours = change * (1 - _apart(table, main)), colours[apart < 0.5]
-    new = _shaded(_relit(table[:, 0], colours[:, 0], target[0]), target)
+    light, subject = (np.hypot(each[:, 0], _NOISE_FLOOR) for each in (table, colours))
+    new = _shaded(_relit(light, subject, target[0]), target)
     return Color3DLUT(_STEPS, from_oklab(table + change[:, None] * (new - table)))
 
 
@@ -52,9 +54,9 @@ def _relit(light: np.ndarray, subject: np.ndarray, wanted: float) -> np.ndarray:
     Real shading scales with the lightness. The root of that scale is used, as the whole would
     make a dark subject's noise stand out, and flatten a pale one.
     """
-    darkest, usual, lightest = np.quantile(subject, [0.03, 0.5, 0.97])
+    darkest, usual, lightest = np.quantile(subject, [0.05, 0.5, 0.9])
     fitting = min((1 - wanted) / (lightest - usual + 1e-3), wanted / (usual - darkest + 1e-3))
-    gain = np.clip(min(np.sqrt(wanted / (usual + 0.02)), 1.5 * fitting), 0.5, 1.25)
+    gain = np.clip(min(np.sqrt(wanted / (usual + 0.02)), 1.5 * fitting), 0.55, _MOST_GAIN)
     gap = gain * (light - usual)
     room = np.where(gap > 0, 1 - wanted, wanted) + 1e-3
     return wanted + gap / (1 + np.abs(gap / room) ** 3) ** (1 / 3)

@@ -1,7 +1,6 @@
 """Which pixels of a photo are its subject: by the finder, by points, or by the user's own mask."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,15 +19,20 @@ from diptych.runtime.errors import DataError
 _SHAPE_SLACK = 0.03
 
 
-@dataclass
 class Selection:
-    """It keeps what it has found in its photo, so that other points cost little."""
+    """It keeps what it has found in its photo, so that other points or colours cost little."""
 
-    photo: Photo
-    finder: Callable[[], Finder]
+    def __init__(self, photo: Photo, finder: Callable[[], Finder]) -> None:
+        self.photo, self._finder = photo, finder
+        self._latest: dict[object, Matte | None] = {}
 
     def matte(self, at: Sequence[Point] = (), not_at: Sequence[Point] = ()) -> Matte | None:
         """None if there is no subject that the finder knows, and no point says where one is."""
+        if (points := (tuple(at), tuple(not_at))) not in self._latest:
+            self._latest = {points: self._matte(at, not_at)}
+        return self._latest[points]
+
+    def _matte(self, at: Sequence[Point], not_at: Sequence[Point]) -> Matte | None:
         photo = self.photo
         if _is_cut_out(photo) and not (at or not_at):
             return GivenMatte(photo, Image.new("L", (1, 1), 255))
@@ -40,7 +44,7 @@ class Selection:
 
     @cached_property
     def _found(self) -> tuple[Tensor, Tensor, bool]:
-        finder = self.finder()
+        finder = self._finder()
         score = finder.score(self.photo)
         mask = tidied(refined(self.photo, score))
         return score, mask, finder.knows(self.photo, mask)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diptych.io.oklab import to_oklab
-from diptych.runtime.errors import UsageError
+from diptych.runtime.errors import UnknownWordsError, UsageError
 
 
 def _colours(table: str) -> dict[str, str]:
@@ -23,7 +23,7 @@ def _colours(table: str) -> dict[str, str]:
 _BASIC = _colours(
     """red,reddish:c4171f orange,orangish:ee7a14 yellow,yellowish:f0cd22 green,greenish:2c9440
     blue,bluish,blueish:2559c7 purple,purplish:7a35b0 pink,pinkish:f085b8 brown,brownish:70431f
-    black,blackish:1b1b1d white,whitish:e9e9e8 grey,gray,greyish,grayish:858688"""
+    black,blackish:1b1b1d white,whitish:e2e2e1 grey,gray,greyish,grayish:858688"""
 )
 _SPECIFIC = _colours(
     """crimson,ruby,carmine:ad0f31 scarlet,vermilion:dc2413 maroon,burgundy,wine:6b1528
@@ -94,7 +94,7 @@ def read_wish(prompt: str) -> Wish:
             colours.append(Colour(_mixed(texts[first : last + 1]), span))
     if not colours:
         kept = "the background" if ground else "its shape"
-        raise UsageError(
+        raise UnknownWordsError(
             f"Editing gives the subject other colours and keeps {kept}, but the prompt names no "
             'colour for the subject. Name one in English, such as "dark green", or as #1b2757.'
         )

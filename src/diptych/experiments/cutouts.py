@@ -7,8 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from diptych.inference.placement import largest_patch, masked, pasted
-from diptych.inference.positions import Place
+from diptych.editing.collage import paste
 
 _SIZE = 0.42
 
@@ -32,13 +31,14 @@ def cut_out(pixels: np.ndarray) -> Cutout:
     colour = np.median(border, 0)
     unlike = ndimage.gaussian_filter(np.linalg.norm(pixels - colour, axis=2), 0.7)
     foreground = unlike >= np.quantile(unlike, 0.98) / 2
-    mask = largest_patch(foreground)
+    patches, _ = ndimage.label(foreground)
+    mask = ndimage.binary_fill_holes(patches == 1 + np.bincount(patches.ravel())[1:].argmax())
     plain = np.where(ndimage.binary_dilation(foreground, iterations=2)[..., None], colour, pixels)
     ground = ndimage.gaussian_filter(plain, (2, 2, 0)).round().astype(np.uint8)
     cut_off = mask[[0, -1]].any() or mask[:, [0, -1]].any()
     alone = mask.sum() / foreground.sum()
     clarity = 0.0 if cut_off else alone * (unlike[mask].mean() - 2 * unlike[~mask].mean())
-    return Cutout(masked(pixels, mask), Image.fromarray(ground), float(clarity))
+    return Cutout(_masked(pixels, mask), Image.fromarray(ground), float(clarity))
 
 
 def clearest_cutout(pictures: Sequence[Image.Image]) -> Cutout:
@@ -49,4 +49,15 @@ def clearest_cutout(pictures: Sequence[Image.Image]) -> Cutout:
 
 def stage(cutout: Cutout, centres: Sequence[tuple[float, float]]) -> Image.Image:
     """The ground with a subject at each (x, y), in units of the picture's side."""
-    return pasted(cutout.subject, cutout.ground, [Place(x, y, _SIZE) for x, y in centres])
+    picture = cutout.ground.copy()
+    for x, y in centres:
+        paste(cutout.subject, picture, x, y, _SIZE)
+    return picture
+
+
+def _masked(pixels: np.ndarray, mask: np.ndarray) -> Image.Image:
+    """The part of (H, W, C) `pixels` within `mask`, as a cropped RGBA picture with a soft edge."""
+    alpha = 255 * ndimage.gaussian_filter(1.0 * mask, 0.5)
+    alpha = np.minimum(alpha, pixels[..., 3:].min(2, initial=255))
+    subject = Image.fromarray(np.dstack([pixels[..., :3], alpha]).astype(np.uint8))
+    return subject.crop(subject.getbbox())

@@ -10,7 +10,7 @@ from PIL import Image
 
 from diptych.data.dataset import Text
 from diptych.inference.arguments import check_whole, check_within
-from diptych.inference.positions import Place
+from diptych.inference.positions import Place, prompts_or_places
 from diptych.inference.prompts import STRENGTH, check_request
 from diptych.io.images import PictureLike
 from diptych.runtime import limits
@@ -39,6 +39,8 @@ class Generation:
             raise UsageError(f"fix is {self.fix!r}. Use style or content.")
         if self.style_prompt is not None and (self.styles or self.likes):
             raise UsageError("A style prompt is for sampled styles. Leave it or the picture out.")
+        pictures = len(self.contents) + len(self.likes)
+        self.prompts = prompts_or_places(self.prompts, pictures, self.places)
         first_style = self.seed if self.style_seed is None else self.style_seed
         self.strength = STRENGTH if self.given_strength is None else self.given_strength
         check_whole("n", self.n, 1)
@@ -61,12 +63,16 @@ class Generation:
         """Whether styles are sampled, and nothing says what they should suit."""
         return not (self.styles or self.likes) and self.style_prompt is None
 
+    @property
+    def place_prompts(self) -> list[Text]:
+        return list(dict.fromkeys(place.prompt for place in self.places if place.prompt))
+
     def sameness(self) -> str | None:
         """A sentence if the samples of a pair are sure to be one picture, or else None."""
         unmoved = bool(self.likes) and self.strength == 0
         style = self.styles or unmoved or self.fix == "style"
         content = self.contents or (unmoved and self.own_contents) or self.fix == "content"
-        if self.n == 1 or not (style and content):
+        if self.n == 1 or self.places or not (style and content):
             return None
         cure = "For variations of a picture, use --like PICTURE"
         return (

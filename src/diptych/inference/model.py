@@ -153,7 +153,8 @@ class Model:
             style_prompt: what the sampled styles should suit, if not each picture's own content.
             variety: from 0 to 2, the factor on all that is sampled. Less gives plainer pictures.
             place: one (x, y, size) or a list, in shares of the width, the height and the shorter
-                side. Subjects are drawn there, and the style gives only the ground.
+                side. Subjects are drawn there, and the style gives only the ground. A fourth item
+                is a prompt for that place alone.
             like: pictures to draw variations of, in place of `style`. Without a prompt or a
                 `content`, they give the content too.
             strength: from 0 to 1, how far the variations go. It is 0.5 by default.
@@ -200,7 +201,7 @@ class Model:
             *inputs, strength, n, seed, fix, style_seed, style_prompt, variety, places
         )
         check_scale(scale, self.frame)
-        reading = self._checked(call.prompts, call.style_prompt)
+        reading = self._checked(call.prompts + call.place_prompts, call.style_prompt)
         tokenised = self._runner.tokenise(reading.prompts[: len(call.prompts)])
         styles, contents = self._codes_for(call, tokenised)
         remarks = [_unread(tokenised), call.sameness(), call.misfit(self.networks.suits_styles)]
@@ -208,6 +209,9 @@ class Model:
             say(remark)
         pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)
         pictures = self._runner.draw(styles, contents, pairs)
+        if places:
+            rows = [(styles[s], contents[c], call.style_seeds[s % n]) for s, c in pairs]
+            pictures = self._placer.draw_all(rows, places)
         return map(partial(self._finished, scale), pictures, notes, strict=True)
 
     def edit(
@@ -311,7 +315,11 @@ class Model:
     def place(self, style: Tensor, place: Places) -> Tensor:
         """(N, S) styles that keep the grounds of `style`, and have their subjects at `place`."""
         style, places = code_rows("style", style, self.networks.style_size), read_places(place)
-        return self._placer.moved(style, places) if places else style
+        if not places:
+            return style
+        content = self.networks.any_content(noise([0], CONTENT_NOISE, self.networks.content_size))
+        rows = [(row, content[0], 0) for row in style]
+        return self.encode_style(list(self._placer.draw_all(rows, places)))
 
     def decode(self, style: Tensor, content: Tensor) -> list[Image.Image]:
         """Draw from (N, S) styles and (N, C) contents. A single one goes with all the others."""
@@ -437,8 +445,7 @@ class Model:
             inferred = self._infer(call.contents, "content").content.repeat_interleave(n, 0)
             contents = torch.cat([contents, inferred])
         if call.styles:
-            placed = self.place(self.encode_style(call.styles), call.places)
-            return Codes(placed.repeat_interleave(n, 0), contents)
+            return Codes(self.encode_style(call.styles).repeat_interleave(n, 0), contents)
         if call.likes:
             own = self._infer(call.likes, "style", *["content"] * call.own_contents)
             styles = styles_near(self._runner, own, call.style_seeds, *near)
@@ -452,7 +459,7 @@ class Model:
         else:
             suited = None if call.style_prompt is None else self.encode_text([call.style_prompt])
             styles = self.sample_styles(call.style_seeds, call.variety, suited)
-        return Codes(self.place(styles, call.places), contents)
+        return Codes(styles, contents)
 
     def _finished(self, scale: int, picture: Image.Image, notes: dict[str, Any]) -> Image.Image:
         picture.info.update(notes.items())
@@ -482,9 +489,7 @@ class Model:
     def _placer(self) -> Placer:
         from diptych.inference.placement import Placer  # SciPy is slow to import
 
-        if obstacle := self.lacks("style"):
-            raise ModelError(f"Placing needs an encoder. {obstacle}")
-        return Placer(self._runner, self.sample_styles(range(32), variety=0))
+        return Placer(self)
 
 
 def _unread(prompts: Sequence[Tokenised]) -> str | None:

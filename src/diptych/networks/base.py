@@ -75,12 +75,16 @@ class Networks(nn.Module, ABC):
     def decode(self, style: Tensor, content: Tensor) -> Tensor:
         """(B, channels, H, W) pictures in [-1, 1]. A fourth channel is straight alpha."""
 
-    @torch.no_grad()
     def inherit(self, source: Networks) -> None:
-        """Take the weights of `source`, as far as both have them. Where a tensor is larger here, as
-        with a fourth channel, the rest of it starts at zero."""
-        theirs = source.state_dict()
-        for name, mine in self.state_dict().items():
-            if name in theirs:
-                shared = tuple(map(slice, map(min, mine.shape, theirs[name].shape, strict=True)))
-                mine.zero_()[shared].copy_(theirs[name][shared])
+        """Take the weights of `source`."""
+        copy_overlap(self, source.state_dict())
+
+
+@torch.no_grad()
+def copy_overlap(module: nn.Module, theirs: Mapping[str, Tensor]) -> None:
+    """Give `module` another's weights, as far as both have them. Where its own tensor is larger,
+    as with a fourth channel, the rest of it starts at zero."""
+    for name, mine in module.state_dict().items():
+        if name in theirs:
+            shared = tuple(map(slice, map(min, mine.shape, theirs[name].shape, strict=True)))
+            mine.zero_()[shared].copy_(theirs[name][shared])

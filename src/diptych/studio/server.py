@@ -19,6 +19,7 @@ from diptych.runtime import limits
 from diptych.runtime.errors import DiptychError, UsageError
 from diptych.studio.blend import BlendTab
 from diptych.studio.create import CreateTab
+from diptych.studio.edit import EditTab
 from diptych.studio.place import PlaceTab
 from diptych.studio.runs import add_runs_tab
 from diptych.studio.tab import Tab
@@ -91,7 +92,7 @@ def _add_page(workspace: Workspace, app: gr.Blocks, first_page: str) -> list[Tab
         elem_classes="heading",
     )
     tabs: list[Tab] = []
-    for kind in (CreateTab, PlaceTab, BlendTab):
+    for kind in (CreateTab, EditTab, PlaceTab, BlendTab):
         with gr.Tab(kind.title), gr.Column(elem_classes="sides"):
             tabs.append(kind(workspace, app))
     with gr.Tab("Runs") as runs:

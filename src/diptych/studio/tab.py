@@ -20,7 +20,7 @@ from diptych.runtime.errors import DataError, DiptychError, UnknownWordsError
 from diptych.studio import markup
 from diptych.studio.workspace import Workspace
 
-Control = gr.Textbox | gr.Slider | gr.Checkbox
+Control = gr.Textbox | gr.Slider | gr.Checkbox | gr.Radio
 Updates = dict[Any, Any]
 """New values, by component."""
 
@@ -159,14 +159,16 @@ class Tab[S: State](ABC):
         return replace(self.draw(replace(state, saved_at=saved_at)), saved_at=saved_at)
 
     def _received(self, given: dict[str, Any]) -> bytes | None:
-        if "name" not in given:
-            return None
+        return self.workspace.framed(self.uploaded(given)) if "name" in given else None
+
+    def uploaded(self, given: dict[str, Any]) -> str:
+        """The path of a file that was dropped on a panel."""
         if given["size"] > limits.UPLOAD_BYTES:
             limit = f"{limits.UPLOAD_BYTES >> 20} MiB"
             raise DataError(f"{given['name']} is over the limit of {limit}. Scale it down.")
         if "file" not in given:
             raise DataError(f"{given['name']} could not be uploaded. Drop a picture file in again.")
-        return self.workspace.framed(given["file"])
+        return given["file"]
 
     def _answer(self, page: tuple[str | None, list], *values: Any) -> Updates:
         (memory, actions), latest, refusal = page, self.workspace.saved_at, None

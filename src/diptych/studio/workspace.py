@@ -2,9 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from PIL import Image
@@ -17,6 +17,7 @@ from diptych.inference.outputs import Output, save_png
 from diptych.inference.scaling import scaled
 from diptych.inference.sheets import Label
 from diptych.io.files import write_bytes
+from diptych.io.images import read
 from diptych.runtime.errors import DataError, DiptychError, ModelError
 from diptych.training.run.folder import RunFolder
 
@@ -108,14 +109,21 @@ class Workspace:
 
     def framed(self, file: str | Path) -> bytes:
         """A PNG of an upload or a result, as the model sees it."""
-        path, frame, png = Path(file).resolve(), self.model.frame, io.BytesIO()
-        if not path.is_relative_to(self.folder):
+        png = io.BytesIO()
+        Image.fromarray(self._read(file, self.model.frame.read)).save(png, "PNG")
+        return png.getvalue()
+
+    def whole(self, file: str) -> Image.Image:
+        """An upload at its own size."""
+        return self._read(file, partial(read, alpha=True, whole=True))
+
+    def _read[T](self, file: str | Path, reader: Callable[[Path], T]) -> T:
+        if not (path := Path(file).resolve()).is_relative_to(self.folder):
             raise DataError("That file was not uploaded here. Drop it in again.")
         try:
-            Image.fromarray(frame.read(path)).save(png, "PNG")
+            return reader(path)
         except DataError as error:
             raise DataError(str(error).replace(str(path), path.name)) from None
-        return png.getvalue()
 
     def command(self, verb: str, *words: object) -> list[str]:
         """The start of a command for this model."""

@@ -71,6 +71,9 @@ class FastTrainConfig(TrainConfig):
     encoder_rate: float = within(1e-3, 0.0)
     discriminator_rate: float = within(2e-3, 0.0)
 
+    start: Literal["auto", "pretrained", "scratch"] = "auto"
+    """The first weights of a run without `--from`. `auto` is `pretrained` wherever that fits."""
+
     align_steps: int = within(150, 0)
     """Quick steps before the first full one, which only match captions with pictures."""
 

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from diptych.config import TextConfig
 from diptych.data.loading.batches import Batches
 from diptych.networks.base import Codes
 from diptych.networks.tokens import Tokens
@@ -20,6 +21,7 @@ from diptych.recipes.fast.layers import thumbnail
 from diptych.recipes.fast.muon import MuonAdam, adam_group, groups
 from diptych.recipes.fast.networks import FastNetworks
 from diptych.recipes.fast.palette import palette_of
+from diptych.recipes.fast.start import load_start
 from diptych.recipes.replayable import Replayable
 from diptych.runtime.devices import skip_graph_check
 from diptych.runtime.graphs import Input, has_graphs
@@ -91,7 +93,11 @@ class FastRecipe(Replayable[FastNetworks]):
             if sum(batch.mask.numel() for batch in tokens) > _ALIGN_TOKENS:
                 break  # long captions would fill the memory
         count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
-        networks.fit_scales(maps[:4], tokens[:4])
+        if self.config.train.start == "pretrained":
+            with torch.autocast(batches.device.type, enabled=False):
+                load_start(self, networks, self.config.text == TextConfig(encoder="minilm"))
+        else:
+            networks.fit_scales(maps[:4], tokens[:4])
 
         real = [networks.features(s.pictures, m) for s, m in zip(samples, maps, strict=True)]
         heads = MuonAdam(
