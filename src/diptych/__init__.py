@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from diptych.experiments.diagnosis import diagnose as diagnose
     from diptych.experiments.study.launch import reproduce as reproduce
     from diptych.export.onnx import export_onnx as export_onnx
+    from diptych.export.web.site import export_web as export_web
     from diptych.inference.model import Model as Model, load as load
     from diptych.inference.model_folder import add_words as add_words
     from diptych.metrics.evaluation import evaluate as evaluate
@@ -31,6 +32,7 @@ _HOMES = {
     "diagnose": "diptych.experiments.diagnosis",
     "evaluate": "diptych.metrics.evaluation",
     "export_onnx": "diptych.export.onnx",
+    "export_web": "diptych.export.web.site",
     "inspect": "diptych.data",
     "load": "diptych.inference.model",
     "register_recipe": "diptych.recipes.registry",

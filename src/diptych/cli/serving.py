@@ -1,5 +1,6 @@
 """`diptych studio` and `export`, which each need an extra."""
 
+import shlex
 import signal
 import time
 from contextlib import suppress
@@ -9,6 +10,7 @@ from click import IntRange, command, option
 
 import diptych
 from diptych.cli.shared import device_option, force_option, json_option, model_option, path, report
+from diptych.runtime.errors import UsageError
 from diptych.runtime.lazy import require_extra
 
 
@@ -32,10 +34,28 @@ def studio(model: str, port: int, device: str | None, as_json: bool) -> None:
 
 @command()
 @model_option
-@option("--onnx", "folder", type=path, required=True, metavar="FOLDER", help="For the graphs.")
+@option("--web", type=path, metavar="FOLDER", help="For a site that draws in the browser.")
+@option("--onnx", type=path, metavar="FOLDER", help="For graphs that run without PyTorch.")
+@option("--prompt", metavar="TEXT", help="What the site draws when it opens.")
 @force_option
 @json_option
-def export(model: str, folder: Path, force: bool, as_json: bool) -> None:
-    """Write a model as ONNX graphs, which run without PyTorch."""
-    files = [str(file) for file in diptych.export_onnx(model, folder, force=force)]
-    report(as_json, {"files": files}, *(f"Wrote {file}" for file in files))
+def export(
+    model: str, web: Path | None, onnx: Path | None, prompt: str | None, force: bool, as_json: bool
+) -> None:
+    """Write a model as a web page, or as ONNX graphs."""
+    if web and not onnx:
+        files = diptych.export_web(model, web, prompt=prompt, force=force)
+        megabytes = sum(file.stat().st_size for file in files) / 1e6
+        lines = [
+            f"Wrote a site of {megabytes:.1f} MB to {web}. Put that folder on any static host.",
+            "To try it here, run this and open http://127.0.0.1:8000",
+            f"  python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(web))}",
+        ]
+    elif onnx and not web:
+        if prompt is not None:
+            raise UsageError("--prompt is for a site. Leave it out, or use --web.")
+        files = diptych.export_onnx(model, onnx, force=force)
+        lines = [f"Wrote {file}" for file in files]
+    else:
+        raise UsageError("Give either --web FOLDER or --onnx FOLDER.")
+    report(as_json, {"files": list(map(str, files))}, *lines)

@@ -15,7 +15,7 @@ from diptych.networks.minilm import MiniLM
 from diptych.networks.tokens import TextEncoder
 from diptych.runtime.errors import UnknownWordsError
 
-_OFFERED, _MOST_NAMED, _LONGEST_SHOWN = 12, 12, 80
+OFFERED, _MOST_NAMED, _LONGEST_SHOWN = 12, 12, 80
 
 
 class _Match(NamedTuple):
@@ -50,10 +50,10 @@ class Reader:
     or replaced. An encoder that is no MiniLM gives no synonyms beyond those that are listed."""
 
     def __init__(self, words: WordList, encoder: TextEncoder, encoder_name: str) -> None:
-        self._words, self._multilingual = words, encoder_name == "multilingual"
+        self._words, self.multilingual = words, encoder_name == "multilingual"
         embed = encoder.embed_words if isinstance(encoder, MiniLM) else None
-        self._own = Lookup(words.counts, embed)
-        self._inherited = Lookup(dict.fromkeys(words.inherited, 1))
+        self.own = Lookup(words.counts, embed)
+        self.inherited = Lookup(dict.fromkeys(words.inherited, 1))
         self._match = lru_cache(2**16)(self._look_up)
 
     def read(self, prompts: Sequence[Text]) -> Reading:
@@ -64,7 +64,7 @@ class Reader:
                 check_prompt(prompt)
                 matches = list(self._matches(prompt))
                 seen |= {word: match for word, _, _, match in matches}
-                if not self._multilingual:
+                if not self.multilingual:
                     reading.refused += [index] * self._says_nothing([m for *_, m in matches])
                     for word, start, end, match in reversed(matches):
                         if match.word != word:
@@ -87,12 +87,12 @@ class Reader:
         which = " (the style prompt)" if first == len(prompts) else which
         more = f" The same goes for {len(others):,} more of the prompts." * bool(others)
         unknown = self.read([texts[first]]).unknown
-        meant = _listed(map(_quoted, self._own.alike(*unknown))) if len(unknown) == 1 else ""
+        meant = _listed(map(_quoted, self.own.alike(*unknown))) if len(unknown) == 1 else ""
         guess = f" Did you mean {meant}?" * bool(meant)
         raise UnknownWordsError(
             "This model learned no word that tells it what to draw for "
             f"{_quoted(str(texts[first]))}{which}.{more}{guess} "
-            f"Try words that it learned, such as: {', '.join(self._words.commonest(_OFFERED))}."
+            f"Try words that it learned, such as: {', '.join(self._words.commonest(OFFERED))}."
         )
 
     def _says_nothing(self, matches: list[_Match]) -> bool:
@@ -110,7 +110,7 @@ class Reader:
                 following, _, further = words[-1]
                 kinds = {match.kind, self._match(following).kind}
                 apart = "filler" in kinds or kinds == {"learned"}
-                if not apart and (joined := self._own.form(word + following)):
+                if not apart and (joined := self.own.form(word + following)):
                     word, end, match = f"{word} {following}", further, _Match("learned", joined)
                     words.pop()
             yield word, start, end, match
@@ -118,7 +118,7 @@ class Reader:
     def _words_of(self, prompt: str) -> Iterator[tuple[str, int, int]]:
         """A word with hyphens counts as its parts, unless the captions have it whole."""
         for word, start, end in find_words(prompt):
-            if "-" in word and not self._own.form(word):
+            if "-" in word and not self.own.form(word):
                 parts = find_words(prompt[start:end].replace("-", " "))
                 yield from ((part, start + left, start + right) for part, left, right in parts)
             else:
@@ -127,11 +127,11 @@ class Reader:
     def _look_up(self, word: str) -> _Match:
         if word in FILLERS:
             return _Match("filler", word)
-        if form := self._own.form(word):
+        if form := self.own.form(word):
             return _Match("learned", form)
-        if not self._multilingual and (synonym := self._own.synonym(word)):
+        if not self.multilingual and (synonym := self.own.synonym(word)):
             return _Match("synonym", synonym)
-        if form := self._inherited.form(word):
+        if form := self.inherited.form(word):
             return _Match("inherited", form)
         return _Match("unknown", word)
 
@@ -144,7 +144,7 @@ class Reader:
         if reading.unknown:
             words = _listed(map(_quoted, reading.unknown))
             hope = "A translation of a learned word may still work."
-            yield f"This model did not learn {words}.{f' {hope}' * self._multilingual}"
+            yield f"This model did not learn {words}.{f' {hope}' * self.multilingual}"
 
 
 def _quoted(text: str) -> str:

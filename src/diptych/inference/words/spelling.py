@@ -11,13 +11,14 @@ from diptych.inference.words.english import AMERICAN, NO_PLURALS, PLURALS
 # Python's `re` has no classes for scripts or marks.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _KATAKANA = r"\p{Katakana}ー"
-_LETTERS = rf"[\p{{L}}\p{{N}}\p{{M}}&&[^{_UNSPACED}{_KATAKANA}\uFE0F]]+"
-_ALONE = rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|[{_KATAKANA}]+|\p{{So}}"
+_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]&&[^{_UNSPACED}{_KATAKANA}\uFE0F]]+"
+_ALONE = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[{_KATAKANA}]+|\p{{So}}"
 _WORD = rf"{_ALONE}|{_LETTERS}(?:-{_LETTERS})*"
-_WORDS = Split(Regex(rf"['’](?i:s|t|d|m|ll|re|ve)\b|{_WORD}"), "removed", invert=True)
+WORD_PATTERN = rf"['’](?i:s|t|d|m|ll|re|ve)\b|{_WORD}"
+_WORDS = Split(Regex(WORD_PATTERN), "removed", invert=True)
 
-_ACCENTS = re.compile(r"[\u0300-\u036f-]")
-_BRITISH = [
+ACCENTS = re.compile(r"[\u0300-\u036f-]")
+BRITISH = [
     (re.compile(pattern), american)
     for pattern, american in {
         r"(?<=...)our": "or",
@@ -27,7 +28,7 @@ _BRITISH = [
         r"(?<=...e)ll(?=ed$|ing$|er$)": "l",
     }.items()
 ]
-_ENDINGS = [
+ENDINGS = [
     (re.compile(pattern), ending)
     for pattern, ending in [
         (r"(?<=..[^s])s$", ""),
@@ -38,7 +39,7 @@ _ENDINGS = [
         (r"(?<=..)y$", "ies"),
     ]
 ]
-_IRREGULAR = PLURALS | {plural: single for single, plural in PLURALS.items()}
+IRREGULAR = PLURALS | {plural: single for single, plural in PLURALS.items()}
 
 
 def find_words(text: str) -> list[tuple[str, int, int]]:
@@ -53,10 +54,10 @@ def find_words(text: str) -> list[tuple[str, int, int]]:
 
 def plain(word: str) -> str:
     """The same for all spellings of a word. It has no accents or hyphens, and is American."""
-    word = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
+    word = ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
     if (single := word.removesuffix("s")) in AMERICAN:
         return AMERICAN[single] + word[len(single) :]
-    for pattern, american in _BRITISH:
+    for pattern, american in BRITISH:
         word = pattern.sub(american, word)
     return AMERICAN.get(word, word)
 
@@ -64,6 +65,6 @@ def plain(word: str) -> str:
 def forms(word: str) -> list[str]:
     """The `plain` word, and then whatever its singular or plural could be."""
     word = plain(word)
-    others = {pattern.sub(ending, word): None for pattern, ending in _ENDINGS}
-    others = {_IRREGULAR[word]: None} if word in _IRREGULAR else others
+    others = {pattern.sub(ending, word): None for pattern, ending in ENDINGS}
+    others = {IRREGULAR[word]: None} if word in IRREGULAR else others
     return [word, *(other for other in others if not NO_PLURALS & {word, other})]

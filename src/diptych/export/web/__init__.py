@@ -1,0 +1,1 @@
+"""A model as a static site. `static/` has the page, and the module that draws."""
