@@ -52,7 +52,7 @@ def _bears_rounding(name: str, model: Model) -> bool:
 
 
 def _halved(graph: ModelProto, values: np.ndarray, name: str) -> TensorProto:
-    """A float16 weight, which `graph` now widens to `name`. A runtime does that once, on loading."""
+    """A float16 weight, which `graph` now widens to `name`. A runtime does that on loading."""
     graph.graph.node.insert(0, _cast(f"{name}.half", name, TensorProto.FLOAT))
     return numpy_helper.from_array(values.astype(np.float16), f"{name}.half")
 

@@ -23,6 +23,7 @@ import { DiptychError } from "./errors.js";
  * @property {Record<string, {bytes: number, crc32: number}>} files
  */
 
+/** @type {typeof process.getBuiltinModule | undefined} */
 const node = globalThis.process?.getBuiltinModule;
 
 export class Site {

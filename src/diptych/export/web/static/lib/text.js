@@ -63,7 +63,10 @@ export class Text {
     );
   }
 
-  /** @param {Reading} reading */
+  /**
+   * @param {Reading} reading
+   * @returns {Promise<Record<string, Tensor>>}
+   */
   async inputs({ prompt }) {
     const tokens = this.tokenizer.encode(prompt).ids.slice(0, this.fixedLength);
     const length = this.fixedLength ?? tokens.length;
