@@ -19,10 +19,11 @@ test: .venv/all.installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
 		--no-loadscope-reorder
 
-lint: .venv/all.installed
+lint: .venv/all.installed node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run lint
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -34,3 +35,7 @@ $(BIN)/python:
 .venv/all.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/core.installed
+
+node_modules/installed: package.json
+	npm install --no-audit --no-fund
+	touch $@

@@ -34,7 +34,9 @@ def imported(files):
 
 def test_the_dependencies_are_what_the_package_imports():
     studio, required = set((PACKAGE / "studio").rglob("*.py")), names(PROJECT["dependencies"])
-    assert imported(set(PACKAGE.rglob("*.py")) - studio) == required
+    export = set((PACKAGE / "export").rglob("*.py"))
+    assert imported(set(PACKAGE.rglob("*.py")) - studio - export) == required
+    assert imported(export) - required == names(EXTRAS["onnx"]) - {"onnxruntime"}
     assert imported(studio) - required == names(EXTRAS["studio"])
 
 

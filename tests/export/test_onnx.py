@@ -2,15 +2,13 @@ import json
 import re
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-import torch
 from PIL import Image
-from support import contents, train_narrow
+from support import contents
 from tokenizers import Tokenizer
 
 import diptych
@@ -29,9 +27,7 @@ PROMPTS = ["red", "A blue  flower with many thin petals, and é", "white ones"]
 @pytest.fixture(scope="module")
 def exported(flowers, tmp_path_factory):
     folder = tmp_path_factory.mktemp("onnx")
-    with pytest.MonkeyPatch.context() as patch:  # as if the exporter's default had changed
-        patch.setattr(torch.onnx, "export", partial(torch.onnx.export, opset_version=21))
-        diptych.export_onnx(flowers, folder)
+    diptych.export_onnx(flowers, folder)
     return folder
 
 
@@ -89,7 +85,11 @@ def test_the_batch_size_is_free(exported, flowers, photos, count):
     pictures = np.array(squares, np.float32).transpose(0, 3, 1, 2) / 127.5 - 1
     found = run(exported, "picture_encoder", picture=pictures)
     for code, expected in zip(found, flowers.encode(squares), strict=True):
-        np.testing.assert_allclose(code, expected, atol=1e-3)
+        np.testing.assert_allclose(code, expected, atol=1e-2)
+
+
+def test_the_weights_take_half_the_room(exported):
+    assert sum(file.stat().st_size for file in exported.iterdir()) < 42e6
 
 
 def test_the_graphs_do_not_tell_where_they_were_made(exported):
@@ -97,8 +97,8 @@ def test_the_graphs_do_not_tell_where_they_were_made(exported):
     assert not [file for file in exported.iterdir() if home in file.read_bytes()]
 
 
-def test_a_model_of_the_paper_replaces_an_earlier_export(exported, folder, cli, tmp_path):
-    model, out = train_narrow(folder, tmp_path / "run", "hdgan", steps=2), tmp_path / "out"
+def test_a_model_of_the_paper_replaces_an_earlier_export(exported, hdgan, cli, tmp_path):
+    model, out = hdgan, tmp_path / "out"
     out.mkdir()
     for name in ("diptych.json", "picture_encoder.onnx"):
         (out / name).write_bytes((exported / name).read_bytes())
@@ -129,3 +129,13 @@ def test_a_model_of_sprites_exports_its_shape_alpha_and_palette(sprite_model, sp
     (expected,) = sprite_model.generate("a red one", style=sprites / "0001.png")
     same = np.array(Image.open(tmp_path / "out.png")) == np.array(expected)
     assert same.all(2).mean() > 0.99  # a pixel may lie midway between two colours
+
+    # Nothing is rounded on the way from learned words to the choice of a style.
+    ids = np.array([Tokenizer.from_file(str(tmp_path / "tokenizer.json")).encode("a red one").ids])
+    typical = sprite_model.encode_text("a red one")
+    still = np.zeros_like(typical.numpy())
+    (content,) = run(tmp_path, "text_encoder", ids=ids, mask=np.ones_like(ids), noise=still)
+    np.testing.assert_allclose(content, typical, atol=2e-5)
+    drawn = noise(range(50), STYLE_NOISE, sprite_model.networks.style_noise_size).numpy()
+    (styles,) = run(tmp_path, "suitable_style", noise=drawn, content=content.repeat(50, 0))
+    np.testing.assert_allclose(styles, sprite_model.sample_styles(range(50), 1, typical), atol=1e-5)
