@@ -4,6 +4,7 @@ In float32 the table alone would be 47 MB. So only the tokens of learned words k
 precision, and the others get as many bits as the site has room for.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ ROWS = 128
 _ALL_BITS, _MOST_BITS = 24, 16
 _FEWEST_BITS = 6
 _FEWEST_BITS_UNLISTED = 12  # where any token may be a learned one
-_SAVED_BITS = 0.3  # gzip saves at least that of each number, as few lie near the ends of their row
+_TRIED_ROWS = 1024
 
 
 def row_order(count: int, learned: Sequence[int]) -> list[int]:
@@ -29,9 +30,20 @@ def make_shards(rows: np.ndarray, learned: int, room: float) -> list[bytes]:
     the fewest bits allow it."""
     cut = -(-learned // ROWS) * ROWS
     exact = list(_shards(rows[:cut], _ALL_BITS))
-    fitting = 8 * (room - sum(map(len, exact))) / max(rows[cut:].size, 1) + _SAVED_BITS
     fewest = _FEWEST_BITS if learned else _FEWEST_BITS_UNLISTED
-    return [*exact, *_shards(rows[cut:], min(max(fitting, fewest), _MOST_BITS))]
+    bits = _fitting_bits(rows[cut:], room - sum(map(len, exact)), fewest)
+    return [*exact, *_shards(rows[cut:], bits)]
+
+
+def _fitting_bits(rows: np.ndarray, room: float, fewest: int) -> float:
+    """The most with which a sample of the rows keeps to its share of the room."""
+    sample = rows[:: max(len(rows) // _TRIED_ROWS, 1)]
+
+    def overflows(bits: float) -> bool:
+        return sum(map(len, _shards(sample, bits))) * len(rows) > room * len(sample)
+
+    choices = np.arange(fewest, _MOST_BITS + 0.1, 0.125).tolist()
+    return choices[max(bisect_left(choices, True, key=overflows) - 1, 0)]
 
 
 def _shards(rows: np.ndarray, bits: float) -> Iterator[bytes]:
