@@ -58,21 +58,28 @@ def agreement(model, site, prompts):
     return {"pictures": len(levels), "over_2_levels": len(beyond), "their_levels": beyond}
 
 
+def renderer_seconds(browser):
+    """The processor time of the page and its worker, which other work on the machine spares."""
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes if process["type"] == "renderer")
+
+
 def visit(site, prompts):
     """The time of a picture runs from the key, or the picture before, to the page's having it."""
     with hosting(site) as host, sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=CHROMIUM).new_context()
-        visitor = Visitor(context, f"{host.url}/#prompt={quote(prompts[0])}")
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        visitor = Visitor(browser.new_context(), f"{host.url}/#prompt={quote(prompts[0])}")
         visitor.rest()
         fetched = {name.lstrip("/") or "index.html" for name in host.asked}
         sizes = {name: (site / name).stat().st_size / 1e6 for name in fetched}
         visitor.page.evaluate(WATCH)
-        taken = []
+        taken, before = [], renderer_seconds(browser)
         for prompt in prompts[1:]:
             visitor.prompt.fill(prompt)
             visitor.page.wait_for_timeout(2000)
             visitor.rest()
             taken += visitor.page.evaluate("marks.slice(1).map((mark, at) => mark - marks[at])")
+        computed = renderer_seconds(browser) - before
         long_tasks = visitor.page.evaluate("longTasks")
     runtime = sum(size for name, size in sizes.items() if "onnxruntime" in name)
     return {
@@ -80,6 +87,7 @@ def visit(site, prompts):
         "first_picture_megabytes_without_it": round(sum(sizes.values()) - runtime, 2),
         "pictures_timed": len(taken),
         "median_milliseconds": round(statistics.median(taken)),
+        "processor_milliseconds": round(1000 * computed / len(taken)),
         "most_milliseconds": round(max(taken)),
         "milliseconds_of_tasks_that_blocked_the_page": long_tasks,
     }
