@@ -26,7 +26,7 @@ WATCH = """() => {
     window.marks = [];
     window.longTasks = [];
     new PerformanceObserver(list => longTasks.push(...list.getEntries().map(e => e.duration)))
-        .observe({type: "longtask", buffered: true});
+        .observe({type: "longtask"});
     addEventListener("input", () => marks = [performance.now()], true);
     new MutationObserver(() => marks.push(performance.now()))
         .observe(document.getElementById("results"), {subtree: true, attributeFilter: ["src"]});
@@ -59,7 +59,7 @@ def agreement(model, site, prompts):
 
 
 def renderer_seconds(browser):
-    """The processor time of the page and its worker, which other work on the machine spares."""
+    """The processor time of the page and its worker, with the compiling of the runtime."""
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     return sum(process["cpuTime"] for process in processes if process["type"] == "renderer")
 
