@@ -12,7 +12,7 @@ from browsing import CHROMIUM
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from sites import Visitor, distance, drawn_in_node, hosting, in_node
-from support import contents, same, train_tiny
+from support import NARROW, contents, same, train_tiny
 
 import diptych
 from diptych.export.web import packages
@@ -21,10 +21,13 @@ from diptych.export.web.packing import pack_json
 from diptych.export.web.word_tables import word_tables
 from diptych.inference.runner import noise
 from diptych.inference.words.word_list import count_words
+from diptych.recipes.building import build_networks
+from diptych.recipes.configs import make_config
 from diptych.runtime.errors import OccupiedError
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="Node.js is not installed")
 
+NO_OPTIMISING = "--js-flags=--liftoff-only"
 MARKUP = "<img src=x onerror=alert(1)>"
 CAPTIONS = [
     *("a red dress", "Grey pants", "a white T-shirt", "a longsleeve, in beige", "blue shorts"),
@@ -75,7 +78,9 @@ def context():
     if not CHROMIUM:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM).new_context()
+        # Optimising the runtime anew for each page would take longer than it saves here.
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[NO_OPTIMISING])
+        yield browser.new_context()
 
 
 @pytest.fixture
@@ -279,6 +284,16 @@ def test_wrong_options_are_named(arguments, message, cli, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     status, _, error = cli("export", *arguments)
     assert (status, message in error, contents(tmp_path)) == (2, True, {})
+
+
+def test_a_refused_prompt_or_a_model_that_reads_no_text_writes_nothing(tall, tmp_path):
+    with pytest.raises(diptych.UsageError, match="learned no word"):
+        diptych.export_web(tall, tmp_path, prompt="a zebra")
+    config = make_config({"recipe": "hdgan", "text.encoder": "precomputed"} | NARROW)
+    mute = diptych.Model(build_networks(config, tall.device), config)
+    with pytest.raises(diptych.ModelError, match="Use --onnx"):
+        diptych.export_web(mute, tmp_path)
+    assert not contents(tmp_path)
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="its stand-in for npm is a shell script")
