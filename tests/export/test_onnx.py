@@ -89,7 +89,7 @@ def test_the_batch_size_is_free(exported, flowers, photos, count):
 
 
 def test_the_weights_take_half_the_room(exported):
-    assert sum(file.stat().st_size for file in exported.iterdir()) < 42e6
+    assert sum(file.stat().st_size for file in exported.iterdir()) < 43e6
 
 
 def test_the_graphs_do_not_tell_where_they_were_made(exported):

@@ -108,7 +108,7 @@ def visit(context, host):
 
 def check_same(found, expected):
     assert [(p.size, p.mode) for p in found] == [(p.size, p.mode) for p in expected]
-    assert max(map(distance, found, expected)) <= 2
+    assert max(map(distance, found, expected, strict=True)) <= 2
 
 
 @pytest.mark.parametrize("name", ["square", "tall", "transparent"])

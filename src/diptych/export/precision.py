@@ -13,13 +13,16 @@ _LARGEST = float(np.finfo(np.float16).max)
 def compact(graph: ModelProto, name: str, model: Model) -> bytes:
     """The file of the graph called `name`."""
     rounded = _bears_rounding(name, model)
+    picked = set()  # the stored styles come after the choice of one
+    if name == "suitable_style" and _bears_rounding("generator", model):
+        picked = {node.input[0] for node in graph.graph.node if node.op_type == "GatherND"}
     for weight in graph.graph.initializer:
         if weight.data_type != TensorProto.FLOAT or np.prod(weight.dims) < _FEWEST_HALVED:
             continue
         values = numpy_helper.to_array(weight)
         if np.abs(values).max() > _LARGEST or weight.name.endswith(".exact"):
             continue
-        if rounded or np.array_equal(values.astype(np.float16), values):
+        if rounded or weight.name in picked or np.array_equal(values.astype(np.float16), values):
             weight.CopyFrom(_halved(graph, values, weight.name))
     _sum_in_float64(graph)
     return graph.SerializeToString()
