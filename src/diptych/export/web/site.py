@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from diptych.bundled import EXAMPLES
 from diptych.data.captions.vocabulary import COLOURS
 from diptych.export.source import as_folder, describe, on_the_cpu
 from diptych.export.web.folder import check_free, write_site
@@ -24,7 +25,7 @@ def export_web(
 ) -> list[Path]:
     """Write a static site that draws in the visitor's browser, and return its files' paths.
 
-    The page opens with `prompt`, or else with some of the model's commonest words. An earlier
+    The page opens with `prompt`, or else with one of words that the model knows. An earlier
     export in `folder` is replaced. Nothing else is, without `force`.
     """
     require_extra("onnx", "onnx", "onnxscript")
@@ -76,7 +77,8 @@ def _for_the_page(model: Model, prompt: str | None) -> dict[str, Any]:
 
 def _opening(model: Model, offered: list[str]) -> str:
     """Not a caption, which may be private."""
-    if model.record and model.record.data == "oxford102":
-        return "a pink flower with a yellow centre"
+    for example in EXAMPLES.get(model.record.data, ()) if model.record else ():
+        if not model.read_words(example).unknown:
+            return example
     colours = [word for word in offered[1:] if COLOURS.fullmatch(word) and "tone" not in word]
     return " ".join([*colours[:1], *offered[:1]])

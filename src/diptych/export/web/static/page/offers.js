@@ -45,10 +45,13 @@ export function offerWords(row, field, { words, offered }) {
   }
 
   row.hidden = !words.length;
-  row.addEventListener("keydown", ({ key, target }) => {
+  row.addEventListener("keydown", (event) => {
+    const { key, target } = event;
     if (!(target instanceof Element)) return;
     const next = { ArrowLeft: target.previousSibling, ArrowRight: target.nextSibling }[key];
-    if (next instanceof HTMLElement) next.focus();
+    if (!(next instanceof HTMLElement)) return;
+    event.preventDefault(); // or the row scrolls too
+    next.focus();
   });
   field.addEventListener("input", update);
   return update;
