@@ -134,6 +134,19 @@ def place_overlap(model: diptych.Model, count: int = 30) -> dict[str, float]:
     return {colour: float(np.mean(each)) for colour, each in overlaps.items()}
 
 
+def without_strays(model: diptych.Model, count: int = 30) -> dict[str, float]:
+    """For each colour, the share of placed pictures that have it on under 1% of all that lies
+    outside the places. A ground may well be white, so that is left out."""
+    random, clean = np.random.default_rng(1), {colour: [] for colour in COLOURS[:-1]}
+    y, x = (np.indices(model.frame.shape[::-1]) + 0.5) / model.size
+    for seed, colour in zip(range(count * len(clean)), itertools.cycle(clean)):
+        places = discs(1 + seed % 3, random)
+        boxes = [np.maximum(abs(x - a), abs(y - b)) < size / 2 + 0.02 for a, b, size in places]
+        (picture,) = model.generate(f"a {colour} flower", place=places, seed=seed)
+        clean[colour].append(colour_masks(picture)[colour][~np.any(boxes, 0)].mean() < 0.01)
+    return {colour: float(np.mean(each)) for colour, each in clean.items()}
+
+
 def ground_accuracy(model: diptych.Model, oxford: str, count: int = 10) -> dict[str, float]:
     """For each ground, the share of pictures whose own ground is nearer to it than to the rest."""
     shares, known = {}, np.array(list(GROUNDS.values()))
@@ -155,6 +168,7 @@ if __name__ == "__main__":
         ("colour", colour_accuracy(judged)),
         ("layout IoU", layout_overlap(judged, sys.argv[1])),
         ("place IoU", place_overlap(judged)),
+        ("placed with no stray", without_strays(judged)),
         ("ground", ground_accuracy(judged, sys.argv[1])),
     ):
         each = ", ".join(f"{colour} {score:.2f}" for colour, score in scores.items())

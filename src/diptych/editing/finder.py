@@ -5,7 +5,7 @@ poor masks keeps only what they agree on. Its own refined masks then teach it ag
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -13,16 +13,19 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
+from diptych.data import Prepared
 from diptych.data.captions.colours import likely_subject
+from diptych.data.loading.decoding import decode_all
+from diptych.data.splits import shuffled
 from diptych.editing.maps import resized
 from diptych.editing.masks import adapted, along, despeckled, fit_line, refined
 from diptych.editing.photo import Photo
 from diptych.io.tensor_files import read_tensors, write_tensors
-from diptych.networks.dino import WIDTH
-from diptych.runtime.errors import ModelError
+from diptych.networks.dino import PATCH, WIDTH
+from diptych.runtime.errors import DataError, ModelError
 from diptych.runtime.progress import track
 
-SIDE, PATCHES = 96, 170
+PICTURES, SIDE, PATCHES = 48, 96, 170
 """Of the pictures that it learns from."""
 
 _ROUNDS, _RIDGE = 3, 0.1
@@ -54,7 +57,19 @@ class Finder:
         for _ in range(_ROUNDS):
             line = fitted(masks)
             masks = [refined(photo, along(line, photo.features).clamp(0, 1)) for photo in photos]
-        return cls(fitted(masks), torch.stack(list(map(_gist, photos, masks, strict=True))))
+        gists = torch.stack(list(map(_gist, photos, masks, strict=True)))
+        return cls(fitted(masks), gists[:PICTURES].half().float())  # as a file holds them
+
+    @classmethod
+    def of_data(cls, data: Prepared, device: torch.device, count: int = PICTURES) -> Finder:
+        """From some training pictures, which are decoded anew at a larger size."""
+        rows = shuffled(data.rows("train"))[:count]
+        frame = replace(data.frame, crop=False).scaled(round(PATCH * PATCHES**0.5))
+        decoded = decode_all((data.examples[row].source for row in sorted(rows)), frame)
+        by_row = dict(zip(sorted(rows), decoded, strict=True))
+        if not (found := [by_row[row] for row in rows if not isinstance(by_row[row], str)]):
+            raise DataError(f"The pictures of {data.dataset.name} can no longer be read.")
+        return cls.learn(map(Image.fromarray, found), device)
 
     def score(self, photo: Photo) -> Tensor:
         """For each patch, from 0 to 1."""

@@ -12,10 +12,13 @@ from diptych.data import Dataset
 from diptych.data.framing import choose_frame
 from diptych.data.opening import BUILT_IN
 from diptych.inference.model_folder import TrainingRecord, write_model
+from diptych.inference.model_names import FINDER
 from diptych.inference.words.word_list import WordList, count_words
-from diptych.io.files import atomic
+from diptych.io.files import atomic, write_bytes
 from diptych.recipes.configs import defaults_of
 from diptych.recipes.registry import DEFAULT_RECIPE
+from diptych.runtime.errors import DiptychError
+from diptych.runtime.progress import say
 from diptych.training.budget import Budget
 from diptych.training.checkpoint import History
 from diptych.training.run.folder import RunFolder
@@ -31,6 +34,17 @@ def learned_words(run: RunFolder, state: TrainState) -> WordList | None:
     examples, source = state.batches.data.examples, run.source()
     captions = (caption for row in state.batches.rows for caption in examples[row].captions)
     return count_words(captions, source.words if source else ())
+
+
+def add_finder(run: RunFolder, state: TrainState) -> None:
+    """Give the run's model a subject finder. Training goes on without one, as when offline."""
+    from diptych.editing.finder import Finder  # SciPy is slow to import
+
+    try:
+        Finder.of_data(state.batches.data, state.device).write(run.model / FINDER)
+    except DiptychError as error:
+        cause = str(error).splitlines()[0]
+        say(f"This model will find the subjects of photos less well, as it has no finder. {cause}")
 
 
 def publish(run: RunFolder, state: TrainState, history: History, words: WordList | None) -> None:
@@ -52,6 +66,8 @@ def publish(run: RunFolder, state: TrainState, history: History, words: WordList
     if scores and scores[-1][0] == state.steps:
         _plot_scores(scores, run.curve)
         if all(scores[-1][1] < earlier for _, earlier in scores[:-1]):
+            if (run.model / FINDER).exists():
+                write_bytes(run.best / FINDER, (run.model / FINDER).read_bytes())
             write_model(run.best, state.ema, state.config, record, words)
     write_model(run.model, state.ema, state.config, record, words)
 

@@ -8,13 +8,14 @@ import torch
 
 from diptych.inference.model import Model
 from diptych.inference.model_folder import stored_steps
+from diptych.inference.model_names import FINDER
 from diptych.inference.words.word_list import WordList
 from diptych.recipes.base import Terms
 from diptych.runtime.errors import RunError
 from diptych.runtime.progress import say
 from diptych.training.budget import Budget, default_budget
 from diptych.training.checkpoint import History, copy_text_encoder, load_checkpoint, save_checkpoint
-from diptych.training.publishing import learned_words, publish
+from diptych.training.publishing import add_finder, learned_words, publish
 from diptych.training.run.folder import RunFolder
 from diptych.training.run.log import Log
 from diptych.training.state import TrainState
@@ -23,6 +24,7 @@ from diptych.training.validation import Validation
 _LOG_EVERY = 10
 _FIRST_SAVE_SECONDS, _EXIT_SECONDS = 10, 2.5
 _CALIBRATION, _LAST_CALIBRATION = 96, 256  # pictures
+_FINDER_AFTER = 12_000  # pictures. A shorter run cannot spare the seconds
 _SAVING_SHARE, _VALIDATION_SHARE = 0.02, 0.04  # of the wall time, at most
 _TEXT_SHARE, _TEXT_SHARE_IF_SET = 0.15, 0.5  # of a budget in minutes
 
@@ -50,6 +52,7 @@ class Tracker:
         self._pending: list[Terms] = []
         self._next_save = self._saving_cost = self._validation_cost = 0.0
         self._unsaved = False
+        self._lacks_finder = not (run.model / FINDER).exists()
         if stored_steps(run.model) < state.steps:  # a failure cut a save short
             self._publish(Model(state.ema, state.config))
 
@@ -132,6 +135,9 @@ class Tracker:
             self.history.step_seconds += time.monotonic() - began
 
     def save_if_due(self) -> None:
+        if self._lacks_finder and self.state.pictures_seen >= _FINDER_AFTER:
+            self._lacks_finder = False
+            add_finder(self.run, self.state)
         if self._unsaved and self.seconds >= self._next_save:
             self.save()
             interval = self.state.config.train.checkpoint_seconds
