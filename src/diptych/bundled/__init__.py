@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-DEFAULT_MODEL = "flowers"
+DEFAULT_MODEL = "flowers-2"
 BUNDLED = {
     config.parent.name: config.parent
     for config in sorted(Path(__file__).parent.glob("*/config.json"))

@@ -1,7 +1,7 @@
 """The settings that every recipe has."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from diptych.config.fields import AUTO, Section, auto_within, within
 from diptych.config.sizes import SQUARES, USUAL, Shape, read_shape, size_setting
@@ -26,6 +26,7 @@ CHOSEN_ONCE = {
     "networks.width": AUTO,
     "train.batch": AUTO,
     "train.preset": "auto",
+    "train.start": "auto",
 } | FRAME_SETTINGS
 """Given these values, a new run chooses the setting for itself, and keeps it on resuming."""
 
@@ -211,6 +212,10 @@ class Config(Section):
     def preset(self, icons: bool) -> dict[str, Any]:
         """Other defaults for a new run, which may go by whether its data is a set of `icons`."""
         return {}
+
+    def with_start(self, inherits: bool) -> Self:
+        """With its first weights decided, for a new run that `inherits` a model's or does not."""
+        return self
 
     def check_source(self, source: Config) -> None:
         """Raise a `UsageError` if a run cannot start from the weights of a model of `source`."""

@@ -61,9 +61,9 @@ class Finder:
         return cls(fitted(masks), gists[:PICTURES].half().float())  # as a file holds them
 
     @classmethod
-    def of_data(cls, data: Prepared, device: torch.device, count: int = PICTURES) -> Finder:
+    def of_data(cls, data: Prepared, device: torch.device, count: int = 0) -> Finder:
         """From some training pictures, which are decoded anew at a larger size."""
-        rows = shuffled(data.rows("train"))[:count]
+        rows = shuffled(data.rows("train"))[: count or PICTURES]
         frame = replace(data.frame, crop=False).scaled(round(PATCH * PATCHES**0.5))
         decoded = decode_all((data.examples[row].source for row in sorted(rows)), frame)
         by_row = dict(zip(sorted(rows), decoded, strict=True))

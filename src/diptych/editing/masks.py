@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from scipy import ndimage
 from torch import Tensor
 
-from diptych.editing.maps import blurred, resized
+from diptych.editing.maps import blurred, grown, resized
 from diptych.editing.photo import Photo
 
 _ROUNDS, _CELLS = 4, 24
@@ -38,10 +38,10 @@ def despeckled(score: Tensor) -> Tensor:
     return score.lerp(torch.from_numpy(ndimage.median_filter(score.numpy(), 3)), 0.5)
 
 
-def adapted(photo: Photo, score: Tensor) -> Tensor:
+def adapted(photo: Photo, score: Tensor, sure: float = 0.5) -> Tensor:
     """A `score` from 0 to 1, with the patches that are alike in this photo brought to agree."""
-    line = fit_line(photo.features.flatten(0, 1), (score > 0.5).float().flatten(), ridge=2.0)
-    return score.lerp(along(line, photo.features), 0.5).clamp(0, 1)
+    line = fit_line(photo.features.flatten(0, 1), (score > sure).float().flatten(), ridge=2.0)
+    return (score + 0.5 - sure).lerp(along(line, photo.features), 0.5).clamp(0, 1)
 
 
 def refined(photo: Photo, score: Tensor, within: Tensor | None = None) -> Tensor:
@@ -76,9 +76,9 @@ def subjects_in(mask: Tensor) -> tuple[Tensor, Tensor]:
     return numbers, areas
 
 
-def tidied(mask: Tensor) -> Tensor:
+def tidied(mask: Tensor, speck: float = _SPECK) -> Tensor:
     """Without specks and pinholes."""
     numbers, areas = subjects_in(mask)
     holes, sizes = subjects_in(1 - mask)
     mask = torch.where((holes > 0) & (sizes[holes] < _PINHOLE * areas.max()), 1.0, mask)
-    return torch.where((numbers > 0) & (areas[numbers] < _SPECK * areas.max()), 0.0, mask)
+    return mask * grown((numbers > 0) & (areas[numbers] >= speck * areas.max()), 3)

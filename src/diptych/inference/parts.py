@@ -12,8 +12,8 @@ from PIL import Image
 from scipy import ndimage
 from torch import Tensor
 
-from diptych.editing.maps import blurred, resized
-from diptych.editing.masks import refined, subjects_in
+from diptych.editing.maps import blurred, grown, resized
+from diptych.editing.masks import adapted, refined, subjects_in, tidied
 from diptych.editing.photo import Photo
 from diptych.editing.wishes import Wish
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _CONTRASTS = (("purple", "yellow"), ("white", "red"), ("yellow", "black"))
 _MOST_SUBJECTS, _MARGIN = 4, 0.12
 _LEAST_SHARE, _MOST_SHARE = 0.003, 0.6
+_SURE_SHARE, _SPECK = 0.4, 0.2
 
 
 def find_parts(
@@ -37,15 +38,14 @@ def find_parts(
     totals = (changes * subject).sum((1, 2))
     main = int(totals.argmax()) if totals.max() > 1.5 * totals[0] else 0
     parts = {}
+    inner = blurred((~grown(subject < 0.5, max(min(photo.size) // 100, 1))).float(), 1.0)
     for index in (index for index in range(count) if index != main):
         share = changes[index] / (changes[index] + changes[main] + 0.05)
-        part = refined(photo, (share + _LIFT) * subject, within=subject) * subject
+        score = adapted(photo, resized(share * inner, photo.features.shape[:2]), _SURE_SHARE)
+        part = tidied(refined(photo, score, within=inner) * inner, _SPECK)
         if _LEAST_SHARE < part.sum() / subject.sum() < _MOST_SHARE:
             parts[index] = part
     return main, parts
-
-
-_LIFT = 0.0
 
 
 def _changes(model: Model, photo: Photo, subject: Tensor, wish: Wish) -> Tensor:

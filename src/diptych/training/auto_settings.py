@@ -30,7 +30,7 @@ makes the same networks whatever else the machine is doing."""
 _COST = {32: 0.9, 64: 1.0, 128: 1.25, 256: 2.0}
 """Of a picture at each size."""
 
-_WIDTHS = ((15_000, 96), (3_000_000, 128), (30_000_000, 192), (math.inf, 256))
+_WIDTHS = ((3_000_000, 128), (30_000_000, 192), (math.inf, 256))
 """For a run that will see up to so many pictures."""
 
 

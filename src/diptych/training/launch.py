@@ -143,6 +143,7 @@ def _trainer(
         config = choose_sizes(
             choose_text_encoder(config, data), budget, data, hardware, ranks.count
         )
+        config = config.with_start(inherits=source is not None) if free else config
     config, fingerprint = ranks.broadcast_object((config, data.fingerprint))
     if fingerprint != data.fingerprint:
         raise DataError(

@@ -15,7 +15,7 @@ from diptych.inference.model_folder import TrainingRecord, write_model
 from diptych.inference.model_names import FINDER
 from diptych.inference.words.word_list import WordList, count_words
 from diptych.io.files import atomic, write_bytes
-from diptych.recipes.configs import defaults_of
+from diptych.recipes.configs import defaults_of, make_config
 from diptych.recipes.registry import DEFAULT_RECIPE
 from diptych.runtime.errors import DiptychError
 from diptych.runtime.progress import say
@@ -77,6 +77,9 @@ def training_command(config: Config, data: Dataset, budget: Budget, source: str 
     usual = defaults_of(config.recipe) | {"recipe": DEFAULT_RECIPE}
     usual |= {"text.encoder": "minilm"} if config.default_encoder == "minilm" else {}
     usual |= config.preset(icons=False) | {"train.preset": "auto"}
+    if "train.start" in usual:
+        unasked = make_config(settings_of(config) | {"train.start": "auto"})
+        usual["train.start"] = settings_of(unasked.with_start(bool(source)))["train.start"]
     if data.published and not source:
         usual |= {n: settings_of(choose_frame(data).settled(config))[n] for n in FRAME_SETTINGS}
     if config.shape != config.shape.nearest_allowed():  # the set's own, which it gets unasked

@@ -12,7 +12,7 @@ SPEC = RecipeSpec(
     added_settings={
         "loss.enlarged": 0.0,
         "loss.cycle_enlarged": 0.0,
-        "train.start": "scratch",
+        "train.start": "none",
         "train.augment": "never",
         "train.colour_dropout": 0.0,
         "train.preset": "none",

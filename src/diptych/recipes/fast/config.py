@@ -1,15 +1,15 @@
 """The settings of the `fast` recipe."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 from diptych.config import Config, NetworkConfig, Section, TrainConfig, within
+from diptych.runtime.errors import UsageError
 
 _ICONS = {
     "train.preset": "icons",
     "train.colour_dropout": 0.5,
     "train.align_steps": 400,
-    "networks.content_size": 64,
     "networks.style_channels": 8,
     "networks.style_noise": 0.15,
     "networks.prior_size": 4096,
@@ -24,9 +24,14 @@ _ICONS = {
 }
 """A name that occurs once teaches no shape. So the name finds a style that holds its picture."""
 
+START_SIZES = {"width": 128, "content_size": 64, "style_channels": 3, "style_globals": 16}
+"""Of the pretrained start's networks."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class FastNetworkConfig(NetworkConfig):
+    content_size: int = within(64, 2, 1024)
+
     style_channels: int = within(3, 1, 16)
     """Channels of the style's 8×8 map."""
 
@@ -71,7 +76,7 @@ class FastTrainConfig(TrainConfig):
     encoder_rate: float = within(1e-3, 0.0)
     discriminator_rate: float = within(2e-3, 0.0)
 
-    start: Literal["auto", "pretrained", "scratch"] = "auto"
+    start: Literal["auto", "pretrained", "none"] = "auto"
     """The first weights of a run without `--from`. `auto` is `pretrained` wherever that fits."""
 
     align_steps: int = within(150, 0)
@@ -104,6 +109,15 @@ class FastConfig(Config):
     @property
     def colour_dropout(self) -> float:
         return self.train.colour_dropout
+
+    def with_start(self, inherits: bool) -> Self:
+        fits = not inherits and START_SIZES.items() <= vars(self.networks).items()
+        if self.train.start == "pretrained" and not fits:
+            sizes = ", ".join(f"networks.{name}={size}" for name, size in START_SIZES.items())
+            raise UsageError(f"The pretrained start needs {sizes}, and no --from. Leave one out.")
+        if self.train.start != "auto":
+            return self
+        return replace(self, train=replace(self.train, start="pretrained" if fits else "none"))
 
     def preset(self, icons: bool) -> dict[str, Any]:
         chosen = self.train.preset == "icons" or (icons and self.train.preset == "auto")

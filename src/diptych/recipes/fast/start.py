@@ -21,17 +21,14 @@ _OWN = "networks."
 @torch.no_grad()
 def load_start(recipe: nn.Module, networks: FastNetworks, same_text: bool) -> None:
     """Give a new `recipe` the start's weights. The text head is left out for another encoder."""
-    import os
-
-    tensors, notes = read_tensors(Path(os.environ.get("START", FILE)))
+    tensors, notes = read_tensors(FILE)
     device = networks.prior.styles.device
     source = build_networks(stored_config(notes["settings"], for_training=False), device)
     source.load_state_dict(_within(tensors, _OWN))
     if not same_text:
         source.text_head = networks.text_head
     networks.inherit(source.eval())
-    if not os.environ.get("FRESH"):
-        copy_overlap(recipe, {n: t for n, t in tensors.items() if not n.startswith(_OWN)})
+    copy_overlap(recipe, {n: t for n, t in tensors.items() if not n.startswith(_OWN)})
 
 
 def _within(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:

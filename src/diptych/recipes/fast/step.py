@@ -83,8 +83,8 @@ class FastRecipe(Replayable[FastNetworks]):
         return min((step + 1) / _WARM_UP_STEPS, 1.0) * min((1 - progress) / _DECAY_SHARE, 1.0)
 
     def start(self, batches: Batches) -> None:
-        """Standardise the frozen features, then align captions with pictures, so that the content
-        already means something when the style starts to claim its share."""
+        """Standardise the frozen features, or take the pretrained start. Then align captions with
+        pictures, so that the content means something before the style claims its share."""
         networks, steps = self.networks, self.config.train.align_steps
         samples, tokens = [], []
         for index in range(max(1, min(_ALIGN_BATCHES, steps // 4))):
@@ -93,11 +93,10 @@ class FastRecipe(Replayable[FastNetworks]):
             if sum(batch.mask.numel() for batch in tokens) > _ALIGN_TOKENS:
                 break  # long captions would fill the memory
         count, maps = len(samples), [networks.frozen_maps(sample.pictures) for sample in samples]
+        networks.fit_scales(maps[:4], tokens[:4])
         if self.config.train.start == "pretrained":
             with torch.autocast(batches.device.type, enabled=False):
                 load_start(self, networks, self.config.text == TextConfig(encoder="minilm"))
-        else:
-            networks.fit_scales(maps[:4], tokens[:4])
 
         real = [networks.features(s.pictures, m) for s, m in zip(samples, maps, strict=True)]
         heads = MuonAdam(

@@ -1,6 +1,6 @@
 """How well and how fast photos are cut out and recoloured. See docs/measurements.md.
 
-    python benchmarks/editing.py FLOWER_MASKS [--model MODEL] [--only masks speed]
+    python benchmarks/edits.py FLOWER_MASKS [--model MODEL] [--only masks speed]
 
 Every third photo of the set is for tuning, and is scored only with `--tuning`.
 """
