@@ -92,6 +92,7 @@ class Visit:
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name).click()
         own = {"Create": ".slot [aria-label^=Style]", "Place": ".canvas", "Runs": ".state"}
+        own["Edit"] = ".slot.low"
         expect(self.visible(own.get(name, ".figures, .failure")).first).to_be_visible()
 
     def field(self, label):

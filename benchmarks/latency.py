@@ -6,6 +6,8 @@ from browsing import CHROMIUM, LOADED, SHOWN, Visit, studio
 from playwright.sync_api import sync_playwright
 from speed import write_large_photos
 
+import diptych
+
 REPEATS = 9
 WATCH = f"""() => {{
     const before = ({SHOWN})();
@@ -26,6 +28,9 @@ def time_actions(folder):
     """The median milliseconds of each action, by the browser's clock."""
     with studio() as address, sync_playwright() as playwright:
         photos = write_large_photos(folder, REPEATS)
+        flowers = [folder / f"flower-{k}.jpg" for k in range(REPEATS)]
+        for drawn, path in zip(diptych.load().generate("a rose", n=REPEATS), flowers, strict=True):
+            drawn.resize((4000, 3000)).save(path)
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
         visit, found = Visit(browser.new_context(), address), {}
         actions = {
@@ -34,6 +39,10 @@ def time_actions(folder):
             ("Create", "choose"): lambda k: visit.thumbnails.nth(1 + k % 7).click(),
             ("Create", "use as content"): lambda k: visit.button("Use as content").click(),
             ("Create", "upload 12 MP"): lambda k: visit.upload(photos[k]),
+            ("Edit", "upload 12 MP"): lambda k: visit.upload(flowers[k]),
+            ("Edit", "type"): lambda k: visit.field("New colours").fill(f"#{k}{k}2080"),
+            ("Edit", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.4 * (k % 2)),
+            ("Place", "type"): lambda k: visit.field("Subject").fill(f"{k} red flowers"),
             ("Place", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.8 * (k % 2)),
             ("Blend", "slide"): lambda k: visit.field("number input for Style").fill(f"0.{k}1"),
             ("Blend", "upload 12 MP"): lambda k: visit.upload(photos[k]),

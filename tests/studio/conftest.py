@@ -33,14 +33,14 @@ def running():
 
 @pytest.fixture(scope="session")
 def address(running, serve):
-    return running.enter_context(serve())
+    return running.enter_context(serve("--model=flowers"))
 
 
 @pytest.fixture
 def restart(running, serve, address):
     def again():
         running.close()
-        running.enter_context(serve(port=urlsplit(address).port))
+        running.enter_context(serve("--model=flowers", port=urlsplit(address).port))
 
     return again
 

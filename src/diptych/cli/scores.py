@@ -29,7 +29,7 @@ _METRICS_HELP = (
 
 @command(epilog=DATA_HELP)
 @argument("data")
-@option("--model", metavar="MODEL", help="The model to score. By default flowers.")
+@option("--model", metavar="MODEL", help="The model to score. By default flowers-2.")
 @option("--pictures", type=path, metavar="FOLDER", help="Score these in place of a model.")
 @option("--metrics", metavar="fid,kid,...", help=_METRICS_HELP)
 @option("--samples", type=IntRange(1), help="By default 1,000 from a model, and all of a folder.")

@@ -9,7 +9,7 @@ from typing import Any
 
 from click import Context, IntRange, Parameter, option
 
-from diptych.bundled import DEFAULT_MODEL
+from diptych.bundled import BUNDLED, DEFAULT_MODEL
 from diptych.config import Config
 from diptych.config.settings import Settings, parse_assignments
 from diptych.recipes.configs import make_config
@@ -22,7 +22,8 @@ model_option = option(
     "--model",
     default=DEFAULT_MODEL,
     metavar="MODEL",
-    help=f"A run or model folder, a Hub repo id, or {DEFAULT_MODEL} (the default).",
+    help=f"A run or model folder, a Hub repo id, or one of {', '.join(BUNDLED)}. "
+    f"By default {DEFAULT_MODEL}.",
 )
 device_option = option(
     "--device", metavar="NAME", help="cpu, cuda or mps. By default the best there is."

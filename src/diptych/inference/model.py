@@ -54,7 +54,7 @@ _Mix = tuple[float, float]  # how far the style and the content are from source 
 
 
 def load(model: str | Path = DEFAULT_MODEL, *, device: str | None = None) -> Model:
-    """Open a run folder, a model folder, a Hugging Face repo id, or the bundled `flowers`."""
+    """Open a run folder, a model folder, a Hugging Face repo id, or a bundled model by name."""
     chosen, folder = choose_device(device), find_model(model)
     networks, config, record, words = read_model(folder, chosen)
     return Model(networks, config, path=folder, record=record, words=words)

@@ -75,7 +75,7 @@ def evaluate(
 
     Args:
         data: the real pictures.
-        model: loaded, or anything that `load` takes. By default `flowers`.
+        model: loaded, or anything that `load` takes. By default `flowers-2`.
         pictures: a folder to score in place of a model.
         metrics: their names, or `all`, `paper` or `default`.
         samples: how many pictures to score. By default 1,000 from a model, and all of a folder.

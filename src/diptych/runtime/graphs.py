@@ -16,7 +16,7 @@ type Work = Callable[..., dict[str, Tensor]]
 
 
 def has_graphs(device: torch.device) -> bool:
-    """They must be asked for, as they have been tested only by simulation."""
+    """They must be asked for, as only one recipe has run with them on a card."""
     return device.type == "cuda" and os.environ.get("DIPTYCH_CUDA_GRAPHS") == "1"
 
 
