@@ -5,13 +5,13 @@ INSTALL := $(BIN)/python -m pip install --only-binary :all: --constraint constra
 .PHONY: demo test lint
 
 demo: .venv/core.installed
-	$(BIN)/diptych generate --prompts examples/prompts.txt \
-		$(addprefix --style ,$(sort $(wildcard examples/styles/*.png))) --out out/demo.png --force
+	$(BIN)/python examples/demo.py out/demo.png
 	@echo
 	@echo 'Open out/demo.png. Then try:'
 	@echo '  source $(BIN)/activate'
 	@echo '  diptych generate "a pink flower with a dark centre" -n 8 --out out/pink.png'
 	@echo '  diptych generate "a red flower" --style YOUR_PHOTO.jpg --out out/mine.png'
+	@echo '  diptych edit YOUR_SHIRT.jpg --model clothes --prompt "dark green" --out out/green.png'
 	@echo '  diptych train garden --out runs/garden --minutes 5'
 	@echo '  pip install -e ".[studio]" && diptych studio'
 

@@ -24,6 +24,10 @@ def colours(prompt):
         "a blue flower on a white background",
         "#2559C7",
         "a shade of blue",
+        "make the black dress blue",
+        "blue to match my shoes",
+        "make it blue to go with the sky",
+        "a blue violet",
     ],
 )
 def test_there_are_many_ways_to_ask_for_one_colour(prompt):

@@ -18,8 +18,7 @@ from diptych.cli.shared import (
     report,
 )
 from diptych.editing.points import read_points
-from diptych.runtime.errors import DataError, UsageError
-from diptych.runtime.progress import say, track
+from diptych.runtime.progress import say
 
 Command = Callable[..., None]
 
@@ -57,8 +56,6 @@ def edit(prompt: str, mask: Path | None, strength: float, **options: Any) -> Non
 
     A PICTURE may be a folder of photos.
     """
-    if mask and mask.exists() and options["out"].exists() and mask.samefile(options["out"]):
-        raise UsageError(f"{mask} is the mask, which is never replaced. Choose another name.")
     _work_on(prompt, mask, strength, **options)
 
 
@@ -75,33 +72,28 @@ def cutout(**options: Any) -> None:
 def _work_on(
     prompt: str | None, mask: Path | None, strength: float, pictures: tuple[str, ...], **given: Any
 ) -> None:
-    """One photo at a time. A bad one among several is named, and ends the command with status 1."""
+    """A bad photo among several ends the command with status 1."""
     from diptych.inference.photo_files import PhotoOutput, photos_in
 
     points = read_points(given["at"]), read_points(given["not_at"])
     photos = photos_in(pictures, given["out"])
-    output = PhotoOutput(given["out"], photos, prompt or "cutout", given["force"])
+    output = PhotoOutput(given["out"], photos, prompt, mask, given["force"])
     editor = diptych.load(given["model"], device=given["device"]).editor
     request = editor.request(prompt, *points, mask, strength)
     for remark in request.remarks:
         say(remark)
-    entries, skipped = [], []
-    for photo in track(photos, "Editing" if prompt else "Cutting out"):
-        try:
-            result = editor.result(photo, request)
-        except DataError as error:
-            if len(photos) == 1:
-                raise
-            say(str(error))
-            skipped.append({"path": photo, "reason": str(error)})
-            continue
-        absent = dict.fromkeys(("prompt", "style", "seed"))
-        entries.append({"path": str(output.write(result, photo))} | absent | result.info)
+    written, skipped = output.write_all(photos, lambda photo: editor.result(photo, request))
+    absent = dict.fromkeys(("prompt", "style", "seed"))
+    entries = [{"path": str(file)} | absent | notes for file, notes in written]
     summary = f"Wrote {len(entries):,} picture{'s' * (len(entries) != 1)} to {output.path}"
     if missed := sum(not entry["subject"] for entry in entries):
         summary += f". No subject was found in {missed:,}"
     summary += f". {len(skipped):,} could not be used" * bool(skipped)
-    document = {"pictures": entries, "skipped": skipped, "unused_words": request.unused_words}
+    document = {
+        "pictures": entries,
+        "skipped": [{"path": photo, "reason": why} for photo, why in skipped.items()],
+        "unused_words": request.unused_words,
+    }
     report(given["as_json"], document, summary)
     if skipped:
         raise Exit(1)

@@ -1,6 +1,6 @@
 """Points on and off a subject, as typed or as given to `edit`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from diptych.runtime import limits
@@ -24,10 +24,10 @@ Points = str | Sequence[float] | Sequence[str | Sequence[float]]
 
 def one_or_several(given: Any, kind: str) -> Sequence[Any]:
     """Points or places as a list, where each is a text or a sequence of numbers."""
-    if given is None or (isinstance(given, Sequence) and not isinstance(given, str) and not given):
+    items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if given is None or not items:
         return []
-    several = not isinstance(given, str) and hasattr(given, "__len__")
-    listed = given if several and hasattr(given[0], "__len__") else [given]
+    listed = items if isinstance(items[0], Iterable) else [given]
     if len(listed) > limits.PLACES:
         raise UsageError(f"That is {len(listed):,} {kind}, and the limit is {limits.PLACES}.")
     return listed

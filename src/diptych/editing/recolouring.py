@@ -3,9 +3,15 @@
 The new colour of a pixel follows from its old one alone, so a lookup table does it at any size.
 """
 
-import numpy as np
-from PIL.ImageFilter import Color3DLUT
+from collections.abc import Callable, Sequence
 
+import numpy as np
+from PIL import Image
+from PIL.ImageFilter import Color3DLUT
+from torch import Tensor
+
+from diptych.editing.matting import Box, Matte, part_of
+from diptych.editing.photo import Photo
 from diptych.io.oklab import from_oklab, to_oklab
 
 _STEPS = 18  # on each axis of the table. They fall on whole levels
@@ -14,7 +20,36 @@ _MOST_KEPT, _MOST_GAIN = 0.3, 1.8
 _NOISE_FLOOR = 0.2  # below this lightness, differences are more and more a camera's noise
 
 
-def recolouring(
+def painter(
+    photo: Photo,
+    matte: Matte,
+    main: np.ndarray,
+    parts: Sequence[tuple[np.ndarray, Tensor]],
+    strength: float,
+) -> Callable[[tuple[int, int], Image.Image, Box], Image.Image]:
+    """What paints a strip of the photo, given the whole's size. Each of the `parts` is an Oklab
+    colour with its mask, and the rest of the subject takes the `main` one."""
+
+    def table(colour: np.ndarray, where: Tensor, keep_details: bool) -> Color3DLUT:
+        colours = photo.colours[where >= 0.7 * where.max()].numpy()
+        return _recolouring(colours, colour, strength, keep_details)
+
+    rest, layers = matte.mask * photo.opacity, []
+    for colour, part in parts:
+        layers.append((table(colour, part, False), Image.fromarray((255 * part).byte().numpy())))
+        rest = rest * (1 - part)
+    whole = table(main, rest, True)
+
+    def paint(size: tuple[int, int], strip: Image.Image, box: Box) -> Image.Image:
+        painted = strip.filter(whole)
+        for colours, mask in layers:
+            painted.paste(strip.filter(colours), mask=part_of(mask, box, size))
+        return painted
+
+    return paint
+
+
+def _recolouring(
     colours: np.ndarray, target: np.ndarray, strength: float, keep_details: bool
 ) -> Color3DLUT:
     """The table that takes a subject of these (N, 3) Oklab `colours` to the `target`.

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from diptych.editing.correcting import corrected
 from diptych.editing.finder import Finder
+from diptych.editing.maps import resized
 from diptych.editing.masks import refined, tidied
 from diptych.editing.matting import FoundMatte, GivenMatte, Matte
 from diptych.editing.photo import Photo
@@ -44,6 +45,9 @@ class Selection:
 
     @cached_property
     def _found(self) -> tuple[Tensor, Tensor, bool]:
+        if _is_cut_out(self.photo):
+            opacity = self.photo.opacity
+            return resized(opacity, self.photo.features.shape[:2]), opacity, True
         finder = self._finder()
         score = finder.score(self.photo)
         mask = tidied(refined(self.photo, score))

@@ -45,7 +45,10 @@ _SHADES = {
 
 _WORD = re.compile(r"#[0-9a-f]{6}\b|#[0-9a-f]{3}\b|\w+|[,;.]", re.IGNORECASE)
 _GROUNDS = {"background", "backdrop", "ground", "floor", "wall", "leaf", "leaves", "grass"}
-_REFUSING = {"not", "no", "without", "from", "replace", "than", "of"}
+_REFUSING = {"not", "no", "without", "from", "replace", "than"}
+_BLUES, _FLOWERS = {"sky", "royal"}, {"violet", "lilac", "lavender", "fuchsia"}
+"""The first are colours only before "blue", and the others are plants after a colour."""
+
 _MOST_COLOURS = 4
 
 
@@ -84,12 +87,13 @@ def read_wish(prompt: str) -> Wish:
     words = list(_WORD.finditer(prompt))
     texts = [word[0].lower() for word in words]
     colours, used, ground = [], set[int](), False
-    for first, last in _phrases(texts):
+    phrases = list(_phrases(texts))
+    for index, (first, last) in enumerate(phrases):
         before, after = texts[max(first - 2, 0) : first], texts[last + 1 : last + 3]
         used.update(range(first, last + 1))
         if _GROUNDS.intersection([*after[:1], *before[-1:]]) or before == ["background", "is"]:
             ground = True
-        elif not _is_old_colour(before, after):
+        elif not _is_old_colour(texts, *phrases[index : index + 2]):
             span = slice(words[first].start(), words[last].end())
             colours.append(Colour(_mixed(texts[first : last + 1]), span))
     if not colours:
@@ -108,19 +112,33 @@ def _phrases(texts: list[str]) -> Iterator[tuple[int, int]]:
     """The first and the last index of each run of words such as "pale blue green"."""
 
     def belongs(index: int) -> bool:
+        if texts[index] in _BLUES:
+            return texts[index + 1 : index + 2] == ["blue"]
         return texts[index] in _COLOURS or texts[index] in _SHADES or texts[index][0] == "#"
 
     for inside, run in groupby(range(len(texts)), belongs):
         indices = list(run)
+        if len(indices) > 1 and texts[indices[-1]] in _FLOWERS and texts[indices[-2]] in _BASIC:
+            indices.pop()
         if inside and not all(texts[index] in _SHADES for index in indices):
             yield indices[0], indices[-1]
 
 
-def _is_old_colour(before: list[str], after: list[str]) -> bool:
-    """As the red in "red to blue", "from red" or "blue instead of red"."""
-    if before[-1:] == ["of"]:
-        return before[0] == "instead"
-    return bool(_REFUSING.intersection(before[-1:]) or {"to", "into"}.intersection(after))
+def _is_old_colour(
+    texts: list[str], phrase: tuple[int, int], following: tuple[int, int] | None = None
+) -> bool:
+    """As the red in "from red", "instead of red", "red to blue" and "make the red shirt blue"."""
+    before = texts[max(phrase[0] - 2, 0) : phrase[0]]
+    if before == ["instead", "of"] or _REFUSING.intersection(before[-1:]):
+        return True
+    if not following:
+        return False
+    between, rest = texts[phrase[1] + 1 : following[0]], texts[following[1] + 1 :]
+    if {"to", "into"}.intersection(between[-2:]):
+        return True
+    pointed_at = {"the", "my", "this", "that", "these"}.intersection(before[-1:])
+    ends = not rest or not rest[0].isalpha() or rest[0] == "please"
+    return bool(pointed_at) and ends and not {"and", "with", ","}.intersection(between)
 
 
 def _mixed(phrase: list[str]) -> np.ndarray:

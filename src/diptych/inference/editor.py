@@ -3,22 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import torch
 from PIL import Image
 
 from diptych.editing.finder import Finder
-from diptych.editing.matting import Box, Matte, part_of
+from diptych.editing.matting import Matte
 from diptych.editing.photo import Photo
 from diptych.editing.points import Point, Points, read_points
-from diptych.editing.recolouring import recolouring
+from diptych.editing.recolouring import painter
 from diptych.editing.selecting import Selection, masked_by, read_mask
 from diptych.editing.wishes import Wish, read_wish
 from diptych.inference.arguments import check_within
 from diptych.inference.generation import named
+from diptych.inference.model_folder import has_finder
 from diptych.inference.model_names import FINDER
 from diptych.inference.parts import find_parts
 from diptych.inference.prompts import check_prompt
@@ -26,7 +25,7 @@ from diptych.inference.runner import CONTENT_NOISE, noise
 from diptych.inference.words.english import FILLERS, NO_SHAPES
 from diptych.io.files import cache_folder, cache_key
 from diptych.io.images import PictureLike, read
-from diptych.runtime.errors import ModelError, UsageError
+from diptych.runtime.errors import DataError, ModelError, UsageError
 from diptych.runtime.progress import say
 
 if TYPE_CHECKING:
@@ -97,10 +96,18 @@ class Editor:
 
     def result(self, picture: PictureLike, request: Request) -> Image.Image:
         """Any remark is printed, with the picture's name."""
-        result = self.apply(self.select(read(picture, alpha=True, whole=True)), request)
-        result.info |= named("source", picture).items()
+        selection, source = (
+            self.select(read(picture, alpha=True, whole=True)),
+            named("source", picture),
+        )
+        name = source.get("source", "The picture")
+        try:
+            result = self.apply(selection, request)
+        except DataError as error:
+            raise DataError(f"{name}: {error}") from None
+        result.info |= source.items()
         if remark := result.info.get("remark"):
-            say(f"{result.info.get('source', 'The picture')}: {remark}")
+            say(f"{name}: {remark}")
         return result
 
     def select(self, image: Image.Image) -> Selection:
@@ -124,18 +131,25 @@ class Editor:
                 "It has no subject that this model knows, so it is left as it is. Use a model "
                 "that learned from such pictures, or mark a point on the subject."
             )
-        elif request.wish:
-            result = self._repainted(image, photo, matte, request.wish, request.strength, notes)
+        elif wish := request.wish:
+            main, parts = find_parts(self._model, photo, matte.mask * photo.opacity, wish)
+            placed = [(wish.colours[index].oklab, part) for index, part in parts.items()]
+            paint = painter(photo, matte, wish.colours[main].oklab, placed, request.strength)
+            result = matte.repaint(image, partial(paint, image.size))
+            lost = (c for i, c in enumerate(wish.colours) if i != main and i not in parts)
+            if names := " or ".join(f'"{wish.prompt[colour.span]}"' for colour in lost):
+                notes["remark"] = f"This model cannot tell where {names} goes, so it is left out."
         else:
             result = matte.cut_out(image)
-        result.info = (notes | {"subject": bool(matte)}).copy()  # type: ignore[assignment]
+        result.info = {"subject": bool(matte)}
+        result.info.update(notes.items())
         return result
 
     @cached_property
     def finder(self) -> Finder:
         """The one in the model's folder, or else one that is learned from its own drawings."""
         model = self._model
-        if model.path and (model.path / FINDER).exists():
+        if model.path and has_finder(model.path):
             return Finder.read(model.path / FINDER)
         path = cache_folder() / "finders" / f"{cache_key(model.fingerprint)}.safetensors"
         with suppress(ModelError):
@@ -147,39 +161,3 @@ class Editor:
         with suppress(OSError):
             finder.write(path)
         return finder
-
-    def _repainted(
-        self,
-        image: Image.Image,
-        photo: Photo,
-        matte: Matte,
-        wish: Wish,
-        strength: float,
-        notes: dict[str, Any],
-    ) -> Image.Image:
-        subject = matte.mask * photo.opacity
-        main, parts = find_parts(self._model, photo, subject, wish)
-        if lost := [i for i in range(len(wish.colours)) if i != main and i not in parts]:
-            names = " or ".join(f'"{wish.prompt[wish.colours[i].span]}"' for i in lost)
-            notes["remark"] = f"This model cannot tell where {names} goes, so that is left out."
-        rest = subject * torch.stack(
-            [torch.ones_like(subject), *(1 - p for p in parts.values())]
-        ).amin(0)
-
-        def table(index: int, where: torch.Tensor) -> Any:
-            colours = photo.colours[where >= 0.7 * where.max()].numpy()
-            return recolouring(colours, wish.colours[index].oklab, strength, index == main)
-
-        whole = table(main, rest)
-        layers = [
-            (table(index, part), Image.fromarray(np.asarray((255 * part).byte())))
-            for index, part in parts.items()
-        ]
-
-        def paint(strip: Image.Image, box: Box) -> Image.Image:
-            painted = strip.filter(whole)
-            for colours, part in layers:
-                painted.paste(strip.filter(colours), mask=part_of(part, box, image.size))
-            return painted
-
-        return matte.repaint(image, paint)

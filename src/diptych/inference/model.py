@@ -121,6 +121,8 @@ class Model:
         """This model without its word list, so that it draws every prompt as it is written."""
         model = copy.copy(self)
         model.words = model._reader = None
+        for helper in ("editor", "_placer"):  # which belong to this model
+            vars(model).pop(helper, None)
         return model
 
     def generate(
@@ -211,7 +213,7 @@ class Model:
         pictures = self._runner.draw(styles, contents, pairs)
         if places:
             rows = [(styles[s], contents[c], call.style_seeds[s % n]) for s, c in pairs]
-            pictures = self._placer.draw_all(rows, places)
+            pictures = self._placer.draw_all(rows, places, variety)
         return map(partial(self._finished, scale), pictures, notes, strict=True)
 
     def edit(

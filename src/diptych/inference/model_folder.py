@@ -74,6 +74,13 @@ def read_model(
     return networks.eval().requires_grad_(False), config, record, words
 
 
+def has_finder(folder: Path) -> bool:
+    """Whether the model in `folder` has one, or should have."""
+    return (folder / FINDER).exists() or read_document(folder / CONFIG, "model").get(
+        HAS_FINDER, False
+    )
+
+
 def stored_steps(folder: Path) -> int:
     """The step of the model in `folder`, or 0 if it is not whole."""
     try:

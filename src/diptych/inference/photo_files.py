@@ -2,20 +2,23 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image
 
 from diptych.inference.arguments import listed
-from diptych.inference.outputs import save_if_new, save_png
+from diptych.inference.outputs import Written, save_if_new, save_png
 from diptych.inference.prompts import check_count
 from diptych.inference.signatures import is_own_picture, picture_signature
 from diptych.io.files import atomic
 from diptych.io.images import SUFFIXES
 from diptych.runtime.errors import DataError, OccupiedError, UsageError
+from diptych.runtime.progress import say, track
 
 _LOSSY = {".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383}
+_OPAQUE = "A JPEG has no transparency. Write a .png or a .webp."
 _QUALITY = 95
 _LONGEST_NAME, _LONGEST_LABEL = 150, 40  # bytes
 
@@ -34,9 +37,10 @@ def photos_in(names: Sequence[str], out: Path) -> list[str]:
 def _within(folder: Path, out: Path) -> Iterator[Path]:
     if folder.resolve() == out.resolve():
         raise UsageError(f"{out} is both read and written. Give --out another folder.")
+    results_within = out.resolve().is_relative_to(folder.resolve())
     for path in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        result = path.resolve().is_relative_to(out.resolve())
+        result = results_within and path.resolve().is_relative_to(out.resolve())
         if path.suffix.lower() in SUFFIXES and path.is_file() and not (hidden or result):
             yield path
 
@@ -44,10 +48,13 @@ def _within(folder: Path, out: Path) -> Iterator[Path]:
 class PhotoOutput:
     """A folder, in which nothing is replaced, or one picture file. It is checked before any work.
 
-    In a folder, a result has its photo's name and then the `label`.
+    In a folder, a result has its photo's name and then the words of the prompt.
     """
 
-    def __init__(self, path: Path, photos: Sequence[str], label: str, force: bool) -> None:
+    def __init__(
+        self, path: Path, photos: Sequence[str], prompt: str | None, mask: Path | None, force: bool
+    ) -> None:
+        label = prompt or "cutout"
         self.path, self._ending = path, path.suffix.lower()
         self._label = "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:_LONGEST_LABEL].rstrip("-")
         self._single = self._ending in SUFFIXES and not path.is_dir()
@@ -59,12 +66,34 @@ class PhotoOutput:
             return
         if len(photos) > 1:
             raise UsageError(f"There are {len(photos):,} pictures. Give --out a folder for them.")
-        if path.exists() and Path(photos[0]).exists() and path.samefile(photos[0]):
-            raise UsageError(f"{path} is the input, which is never replaced. Choose another name.")
+        if not prompt and _LOSSY.get(self._ending) == "JPEG":
+            raise UsageError(_OPAQUE)
+        inputs = (Path(photos[0]), mask)
+        if path.exists() and any(
+            given and given.exists() and path.samefile(given) for given in inputs
+        ):
+            raise UsageError(f"{path} is an input, which is never replaced. Choose another name.")
         if path.exists() and not (force or is_own_picture(path)):
             raise OccupiedError(path, "is not marked as Diptych's")
 
-    def write(self, result: Image.Image, photo: str) -> Path:
+    def write_all(
+        self, photos: Sequence[str], work: Callable[[str], Image.Image]
+    ) -> tuple[list[Written], dict[str, str]]:
+        """The results of `work`, one at a time. A bad photo among several is named and skipped, and
+        is given with its reason."""
+        written, skipped = [], dict[str, str]()
+        for photo in track(photos, "Editing"):
+            try:
+                result = work(photo)
+            except DataError as error:
+                if len(photos) == 1:
+                    raise
+                say(skipped.setdefault(photo, str(error)))
+            else:
+                written.append((self._write(result, photo), result.info))
+        return written, skipped
+
+    def _write(self, result: Image.Image, photo: str) -> Path:
         if self._single and self._ending in _LOSSY:
             self._write_lossy(result)
             return self.path
@@ -81,9 +110,11 @@ class PhotoOutput:
 
     def _write_lossy(self, result: Image.Image) -> None:
         kind = _LOSSY[self._ending]
+        if max(result.size) > _LONGEST_SIDE[kind]:
+            raise UsageError(f"The picture is too long for a {self._ending}. Write a .png.")
         if kind == "JPEG" and result.mode == "RGBA":
             if any(result.getchannel("A").histogram()[:255]):
-                raise UsageError("A JPEG has no transparency. Write a .png or a .webp.")
+                raise UsageError(_OPAQUE)
             result = result.convert("RGB")
         with atomic(self.path) as partial:
             result.save(partial, kind, quality=_QUALITY, subsampling=0)

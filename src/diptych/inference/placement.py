@@ -6,7 +6,7 @@ to draw such a layout itself, a model adds subjects of its own, and makes blobs 
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from PIL import Image
@@ -30,6 +30,11 @@ _PATCHES, _PROBES = 81, 7
 _REMEMBERED = 64
 
 
+class Sampling(NamedTuple):
+    seed: int
+    variety: float
+
+
 class Placer:
     """It remembers its latest grounds and subjects, so that moving them costs little."""
 
@@ -39,17 +44,21 @@ class Placer:
         self._subject = lru_cache(_REMEMBERED)(self._subject_of)
 
     def draw_all(
-        self, rows: Sequence[tuple[Tensor, Tensor, int]], places: Sequence[Place]
+        self,
+        rows: Sequence[tuple[Tensor, Tensor, int]],
+        places: Sequence[Place],
+        variety: float = 1.0,
     ) -> Iterator[Image.Image]:
         """A picture for each style, content and seed. The seed picks the subjects' outlines."""
         own = {p.prompt: self._model.encode_text(p.prompt)[0] for p in places if p.prompt}
-        return (self._draw(*row, places, own) for row in track(rows, "Placing"))
+        for style, content, seed in track(rows, "Placing"):
+            yield self._draw(style, content, Sampling(seed, variety), places, own)
 
     def _draw(
         self,
         style: Tensor,
         content: Tensor,
-        seed: int,
+        sampling: Sampling,
         places: Sequence[Place],
         own_contents: dict[str, Tensor],
     ) -> Image.Image:
@@ -57,21 +66,21 @@ class Placer:
         if frame.alpha:
             picture = Image.new("RGBA", frame.shape)
         else:
-            picture = (self._ground(*codes) or self._any_ground(codes[1], seed)).copy()
+            picture = (self._ground(*codes) or self._any_ground(codes[1], sampling)).copy()
         for x, y, size, prompt in places:
             if frame.alpha and not prompt:  # such a style has no ground, only a subject
                 subject = _trimmed(self._model.decode(style, content)[0])
             else:
                 wanted = tuple(own_contents[prompt].tolist()) if prompt else codes[1]
-                subject = self._subject(wanted, seed)[0]
+                subject = self._subject(wanted, sampling)[0]
             collage.paste(subject, picture, x, y, size, frame.pixel_art)
         return picture
 
-    def _subject_of(self, content: Code, seed: int) -> tuple[Image.Image, Code]:
+    def _subject_of(self, content: Code, sampling: Sampling) -> tuple[Image.Image, Code]:
         """The most nearly whole of a few subjects, and its style."""
         model, wanted = self._model, torch.tensor(content)
-        seeds = range(seed * _CANDIDATES, (seed + 1) * _CANDIDATES)
-        styles = model.sample_styles(seeds, content=wanted)
+        seeds = range(sampling.seed * _CANDIDATES, (sampling.seed + 1) * _CANDIDATES)
+        styles = model.sample_styles(seeds, sampling.variety, wanted)
         drawn = model.decode(styles, wanted)
         if model.frame.alpha:
             return _trimmed(drawn[0]), ()
@@ -98,9 +107,9 @@ class Placer:
         shown = collage.bare_ground(mask, drawn)
         return None if shown is None else collage.spread(photo, shown)
 
-    def _any_ground(self, content: Code, seed: int) -> Image.Image:
+    def _any_ground(self, content: Code, sampling: Sampling) -> Image.Image:
         """For a style that is all subject."""
-        ground = self._ground(self._subject(content, seed)[1], content)
+        ground = self._ground(self._subject(content, sampling)[1], content)
         return ground or Image.new("RGB", self._model.frame.shape, "dimgrey")
 
     def _found(self, drawing: Image.Image) -> tuple[Photo, Tensor]:

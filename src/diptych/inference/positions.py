@@ -37,7 +37,9 @@ def read_places(given: Places | None) -> list[Place]:
 
 def _read(given: Any) -> Place:
     try:
-        parts = _SEPARATOR.split(given.strip("()[] "), 3) if isinstance(given, str) else given
+        if isinstance(parts := given, str):
+            text = given.strip()
+            parts = _SEPARATOR.split(text[1:-1].strip() if text[:1] in "([" else text, 3)
         x, y, size, *more = parts
         (prompt,) = (text.strip() for text in more or [""])
         place = Place(float(x), float(y), float(size), prompt)

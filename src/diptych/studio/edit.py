@@ -16,7 +16,7 @@ from diptych.editing.selecting import Selection
 from diptych.inference.outputs import save_png
 from diptych.io.files import atomic
 from diptych.runtime import limits
-from diptych.runtime.errors import DataError, UsageError
+from diptych.runtime.errors import DataError, DiptychError, UsageError
 from diptych.studio import markup
 from diptych.studio.tab import Control, Drawing, State, Tab, Updates, command_box
 
@@ -103,7 +103,10 @@ class EditTab(Tab[Edit]):
         updates |= {self.drop: markup.drop("Photo", state.name), self.canvas: ""}
         if not (state.photo and Path(state.photo).exists()):
             return updates | {self.result: markup.note("Drop a photo to edit.", "waiting")}
-        before, frame = self._masked(state.photo, state.saved_at, state.at, state.not_at)
+        try:
+            before, frame = self._masked(state.photo, state.saved_at, state.at, state.not_at)
+        except (DiptychError, OSError) as error:
+            return updates | {self.result: markup.note(str(error), "failure")}
         updates[self.canvas] = markup.pointed(before, state.at, state.not_at, frame)
         if drawing.files:
             updates[self.result] = markup.after(drawing.files[0], frame)

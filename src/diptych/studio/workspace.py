@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -74,7 +75,8 @@ class Workspace:
 
     def name_for(self, kind: str, identity: bytes, ending: str) -> Path:
         """Where a file goes. Different ones keep apart here, and among the user's downloads."""
-        return self.folder / f"{kind}-{hashlib.sha256(identity).hexdigest()[:10]}{ending}"
+        digest = hashlib.sha256(identity + os.fsencode(self.model_folder)).hexdigest()
+        return self.folder / f"{kind}-{digest[:10]}{ending}"
 
     def keep(self, picture: Image.Image) -> Path:
         """A PNG of a result that the page may have."""

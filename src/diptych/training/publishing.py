@@ -17,7 +17,7 @@ from diptych.inference.words.word_list import WordList, count_words
 from diptych.io.files import atomic, write_bytes
 from diptych.recipes.configs import defaults_of, make_config
 from diptych.recipes.registry import DEFAULT_RECIPE
-from diptych.runtime.errors import DiptychError
+from diptych.runtime.errors import DiptychError, is_out_of_memory
 from diptych.runtime.progress import say
 from diptych.training.budget import Budget
 from diptych.training.checkpoint import History
@@ -42,8 +42,10 @@ def add_finder(run: RunFolder, state: TrainState) -> None:
 
     try:
         Finder.of_data(state.batches.data, state.device).write(run.model / FINDER)
-    except DiptychError as error:
-        cause = str(error).splitlines()[0]
+    except Exception as error:
+        if not (isinstance(error, DiptychError) or is_out_of_memory(error)):
+            raise
+        cause = str(error).partition("\n")[0]
         say(f"This model will find the subjects of photos less well, as it has no finder. {cause}")
 
 
@@ -63,11 +65,11 @@ def publish(run: RunFolder, state: TrainState, history: History, words: WordList
         seconds=round(history.seconds, 1),
         pictures_per_second=round(history.rate(state), 1),
     )
+    if (run.model / FINDER).exists() and not (run.best / FINDER).exists():
+        write_bytes(run.best / FINDER, (run.model / FINDER).read_bytes())
     if scores and scores[-1][0] == state.steps:
         _plot_scores(scores, run.curve)
         if all(scores[-1][1] < earlier for _, earlier in scores[:-1]):
-            if (run.model / FINDER).exists():
-                write_bytes(run.best / FINDER, (run.model / FINDER).read_bytes())
             write_model(run.best, state.ema, state.config, record, words)
     write_model(run.model, state.ema, state.config, record, words)
 

@@ -3,11 +3,13 @@
 It is one file, with the tensors named as in a recipe's state dict, and its settings as notes.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from diptych.config import Config
 from diptych.io.tensor_files import read_tensors
 from diptych.networks.base import copy_overlap
 from diptych.recipes.building import build_networks
@@ -19,17 +21,15 @@ _OWN = "networks."
 
 
 @torch.no_grad()
-def load_start(recipe: nn.Module, networks: FastNetworks, same_text: bool) -> None:
-    """Give a new `recipe` the start's weights. The text head is left out for another encoder."""
+def load_start(recipe: nn.Module, networks: FastNetworks, config: Config) -> None:
+    """Give a new `recipe` the start's weights. One that reads text otherwise keeps its own head."""
     tensors, notes = read_tensors(FILE)
-    device = networks.prior.styles.device
-    source = build_networks(stored_config(notes["settings"], for_training=False), device)
-    source.load_state_dict(_within(tensors, _OWN))
-    if not same_text:
-        source.text_head = networks.text_head
+    theirs = stored_config(notes["settings"], for_training=False)
+    weights = {n.removeprefix(_OWN): t for n, t in tensors.items() if n.startswith(_OWN)}
+    if (config.encoder, config.text.layers) != (theirs.encoder, theirs.text.layers):
+        own = networks.state_dict().items()
+        weights |= {n: t for n, t in own if n.startswith(("text.", "text_head."))}
+    source = build_networks(replace(theirs, text=config.text), networks.prior.styles.device)
+    source.load_state_dict(weights)
     networks.inherit(source.eval())
     copy_overlap(recipe, {n: t for n, t in tensors.items() if not n.startswith(_OWN)})
-
-
-def _within(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
-    return {n.removeprefix(prefix): t for n, t in tensors.items() if n.startswith(prefix)}

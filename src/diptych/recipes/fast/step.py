@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from diptych.config import TextConfig
 from diptych.data.loading.batches import Batches
 from diptych.networks.base import Codes
 from diptych.networks.tokens import Tokens
@@ -96,7 +95,7 @@ class FastRecipe(Replayable[FastNetworks]):
         networks.fit_scales(maps[:4], tokens[:4])
         if self.config.train.start == "pretrained":
             with torch.autocast(batches.device.type, enabled=False):
-                load_start(self, networks, self.config.text == TextConfig(encoder="minilm"))
+                load_start(self, networks, self.config)
 
         real = [networks.features(s.pictures, m) for s, m in zip(samples, maps, strict=True)]
         heads = MuonAdam(
