@@ -107,6 +107,8 @@ def test_nothing_of_the_users_is_replaced(cli, run, tmp_path):
     assert cli(*edit, tmp_path)[0] == 0
     assert contents(tmp_path).keys() - before.keys() == {"a-red-2.png"}
     assert cli(*edit, tmp_path / "a-red-2.png")[0] == 0  # as that is its own
+    Image.new("RGB", (40, 40), "white").save(photo)
+    assert [cli(*edit, tmp_path / "b.jpg", "--mask", other)[0] for _ in range(2)] == [0, 0]
 
 
 @pytest.mark.parametrize(

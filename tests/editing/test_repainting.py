@@ -5,7 +5,9 @@ import pytest
 import torch
 from edits import COLOURS, commonest_colour, fine_detail
 from PIL import Image
+from support import same
 
+from diptych import DataError
 from diptych.editing import matting
 from diptych.editing.maps import resized
 from diptych.editing.matting import FoundMatte
@@ -39,6 +41,17 @@ def test_strength_goes_from_nothing_to_all(model):
     results = (model.edit(photo, "blue", mask=MASK, strength=s)[0] for s in (0, 0.5, 1))
     none, half, full = (np.abs(np.array(r, int) - np.array(photo)).max() for r in results)
     assert none <= 1 and 30 < half < full
+
+
+def test_a_mask_may_come_in_any_usual_form(model):
+    photo, speck = cloth((190, 30, 40)), MASK.convert("RGBA")
+    speck.putpixel((0, 0), (0, 0, 0, 0))
+    labels, red = DISC.astype(np.uint8), DISC[..., None] * np.uint8([255, 0, 0])
+    cut_out = np.dstack([0 * red, 255 * labels])
+    forms = [speck, *map(Image.fromarray, (labels, red, cut_out))]
+    assert all(same(*(model.edit(photo, "blue", mask=m) for m in (MASK, f))) for f in forms)
+    with pytest.raises(DataError, match="like a photo"):
+        model.edit(photo, "blue", mask=photo)
 
 
 def test_a_print_keeps_its_colour(model):

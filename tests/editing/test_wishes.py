@@ -9,7 +9,8 @@ from diptych.inference.editor import Request
 
 
 def colours(prompt):
-    return np.array([colour.oklab for colour in read_wish(prompt).colours])
+    wish = read_wish(prompt)
+    return np.array([colour.oklab for colour in (wish.main, *wish.parts)])
 
 
 @pytest.mark.parametrize(
@@ -41,9 +42,18 @@ def test_shades_and_compounds():
     np.testing.assert_allclose(colours("blue-green")[0], colours("blue, green").mean(0), atol=1e-6)
 
 
-def test_each_colour_can_be_reworded():
-    wish = read_wish("Pale pink petals with a #f00 centre")
-    assert wish.reworded(["A", "B"]) == "A petals with a B centre"
+@pytest.mark.parametrize(
+    ("prompt", "main"),
+    [
+        ("Pale pink petals with a #f00 centre", "Pale pink"),
+        ("a #f00 centre and white petals", "white"),
+        ("make the centre #f00", None),
+    ],
+)
+def test_a_part_is_never_taken_for_the_whole(prompt, main):
+    wish = read_wish(prompt)
+    assert (wish.main and wish.main.name) == main
+    assert [(part.name, part.part) for part in wish.parts] == [("#f00", "centre")]
 
 
 @pytest.mark.parametrize(
@@ -68,4 +78,5 @@ def test_what_is_left_undone_is_told():
     assert "keeps its shape" in remarks("a long red dress") and '"long", "dress"' in remarks(
         "a long red dress"
     )
+    assert '"stripes"' in remarks("blue and white stripes")
     assert "background as it is" in remarks("red, on a white background")

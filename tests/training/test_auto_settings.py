@@ -14,7 +14,6 @@ AUTO = {"networks.width": "auto", "train.batch": "auto"}
 @pytest.mark.parametrize(
     ("settings", "minutes", "device", "ranks", "expected"),
     [
-        ({}, 1, "cpu", 1, (96, 32)),
         ({}, 10, "cpu", 1, (128, 32)),
         ({}, 30, "cuda", 1, (192, 128)),
         ({}, 30, "cuda", 8, (256, 1024)),

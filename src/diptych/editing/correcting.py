@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
+from scipy.sparse.csgraph import dijkstra
 from torch import Tensor
 
 from diptych.editing.maps import blurred, grown, resized
@@ -13,7 +14,7 @@ from diptych.editing.points import Point
 
 _DISTANCE_WEIGHT = 0.6
 _SURE = 1.2  # how far past 0 or 1 a score is set, so that the colours do not undo it
-_MOST_OF_ALL = 0.75
+_MOST_OF_ALL, _SURE_SCORE = 0.75, 0.8
 
 
 def corrected(
@@ -31,11 +32,14 @@ def corrected(
     added = [point for point in at if not _under(numbers, point)]
     removed = [point for point, number in struck.items() if number and number not in dropped]
     if added or removed:
-        found = resized(mask, score.shape) > 0.5
+        found, sure = resized(mask, score.shape) > 0.5, score > _SURE_SCORE
         for point in added:
             score = torch.where(_part_at(photo, point, ~found, not_at), 1 + _SURE, score)
         for point in removed:
-            score = torch.where(_part_at(photo, point, found, at), -_SURE, score)
+            # A point on what is surely a subject, beside one that is chosen, parts the two.
+            parts = struck[point] in chosen and _under(sure, point)
+            part = _nearer(photo, point, found, at) if parts else _part_at(photo, point, found, at)
+            score = torch.where(part, -_SURE, score)
         mask = refined(photo, score)
     mask = torch.where(_discs(photo, added), 1.0, torch.where(_discs(photo, not_at), 0.0, mask))
     mask = mask * ~grown(torch.isin(numbers, torch.tensor([*dropped], dtype=torch.long)), 2)
@@ -64,6 +68,18 @@ def _part_at(photo: Photo, point: Point, side: Tensor, rivals: Sequence[Point]) 
     best = torch.stack([usual.clamp(min=0.35), *map(likeness, rivals)]).amax(0)
     numbers = subjects_in(blurred((own >= best).float(), 0.4))[0]
     return (numbers == _under(numbers, point)) & (numbers > 0)
+
+
+def _nearer(photo: Photo, point: Point, found: Tensor, rivals: Sequence[Point]) -> Tensor:
+    """The patches that are nearer to `point` than to the `rivals`, where a step is the longer the
+    more its two patches differ, and is long off the subjects that were `found`."""
+    units, on = F.normalize(photo.features, dim=2).flatten(0, 1), found.flatten()
+    index = torch.arange(len(on)).view(found.shape)
+    places = torch.stack(torch.unravel_index(index.flatten(), found.shape), 1)
+    apart = (places[:, None] - places).float().norm(dim=2)
+    steps = (1.1 - units @ units.T + ~(on[:, None] & on)) * apart * (apart < 1.5)
+    lengths = dijkstra(steps.numpy(), indices=[int(_under(index, p)) for p in (point, *rivals)])
+    return torch.from_numpy(lengths.argmin(0) == 0).view(found.shape)
 
 
 def _discs(photo: Photo, points: Sequence[Point]) -> Tensor:

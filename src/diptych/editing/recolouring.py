@@ -23,12 +23,12 @@ _NOISE_FLOOR = 0.2  # below this lightness, differences are more and more a came
 def painter(
     photo: Photo,
     matte: Matte,
-    main: np.ndarray,
+    main: np.ndarray | None,
     parts: Sequence[tuple[np.ndarray, Tensor]],
     strength: float,
 ) -> Callable[[tuple[int, int], Image.Image, Box], Image.Image]:
     """What paints a strip of the photo, given the whole's size. Each of the `parts` is an Oklab
-    colour with its mask, and the rest of the subject takes the `main` one."""
+    colour with its mask, and the rest of the subject takes any `main` one."""
 
     def table(colour: np.ndarray, where: Tensor, keep_details: bool) -> Color3DLUT:
         colours = photo.colours[where >= 0.7 * where.max()].numpy()
@@ -38,10 +38,10 @@ def painter(
     for colour, part in parts:
         layers.append((table(colour, part, False), Image.fromarray((255 * part).byte().numpy())))
         rest = rest * (1 - part)
-    whole = table(main, rest, True)
+    whole = None if main is None else table(main, rest, True)
 
     def paint(size: tuple[int, int], strip: Image.Image, box: Box) -> Image.Image:
-        painted = strip.filter(whole)
+        painted = strip.copy() if whole is None else strip.filter(whole)
         for colours, mask in layers:
             painted.paste(strip.filter(colours), mask=part_of(mask, box, size))
         return painted

@@ -1,10 +1,10 @@
 """Which pixels of a photo are its subject: by the finder, by points, or by the user's own mask."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 from torch import Tensor
 
 from diptych.editing.correcting import corrected
@@ -17,7 +17,7 @@ from diptych.editing.points import Point
 from diptych.io.images import PictureLike, read
 from diptych.runtime.errors import DataError
 
-_SHAPE_SLACK = 0.03
+_SHAPE_SLACK, _LEAST_CLEAR = 0.03, 0.02
 
 
 class Selection:
@@ -55,13 +55,17 @@ class Selection:
 
 
 def read_mask(mask: PictureLike) -> Image.Image:
-    """As grey: its alpha if some of it is clear, as in a cut-out, and otherwise its lightness."""
+    """As grey: the alpha of a cut-out, and otherwise how much of any colour there is."""
     image = read(mask, alpha=True, whole=True)
-    clear = image.mode == "RGBA" and any(image.getchannel("A").histogram()[:255])
-    grey = image.getchannel("A") if clear else image.convert("L")
-    if not any(grey.histogram()[128:]):
+    bands = image.split()
+    clear = sum(bands[3].histogram()[:128]) / (image.width * image.height) if bands[3:] else 0
+    grey = bands[3] if clear > _LEAST_CLEAR else reduce(ImageChops.lighter, bands[:3])
+    counts = np.array(grey.histogram())
+    if not (top := int(counts.nonzero()[0][-1])):
         raise DataError("The mask marks nothing. Paint the subject white, on black.")
-    return grey
+    if counts[top // 8 + 1 : top - top // 8].sum() > counts.sum() / 2:
+        raise DataError("The mask is mostly half-tones, like a photo. Paint it black and white.")
+    return grey.point([min(round(255 * level / top), 255) for level in range(256)])
 
 
 def masked_by(photo: Photo, mask: Image.Image) -> Matte:

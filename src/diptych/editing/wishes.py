@@ -37,49 +37,63 @@ _SPECIFIC = _colours(
 _COLOURS = _BASIC | _SPECIFIC
 _SHADES = {
     **dict.fromkeys(["light", "pale", "pastel", "soft", "baby"], (0.45, 0.6)),
-    **dict.fromkeys(["dark", "deep"], (-0.3, 0.78)),
+    **dict.fromkeys(["dark", "deep", "forest", "bottle", "midnight"], (-0.3, 0.78)),
     **dict.fromkeys(["bright", "vivid", "hot", "neon"], (0.06, 1.25)),
-    **dict.fromkeys(["dull", "muted", "faded"], (0.0, 0.5)),
+    **dict.fromkeys(["dull", "muted", "faded", "off"], (0.0, 0.5)),
 }
 """How far each moves a colour towards white, or black, and its factor on the chroma."""
 
 _WORD = re.compile(r"#[0-9a-f]{6}\b|#[0-9a-f]{3}\b|\w+|[,;.]", re.IGNORECASE)
 _GROUNDS = {"background", "backdrop", "ground", "floor", "wall", "leaf", "leaves", "grass"}
-_REFUSING = {"not", "no", "without", "from", "replace", "than"}
+_REFUSING = {"not", "no", "without", "from", "replace", "than", "except"}
 _BLUES, _FLOWERS = {"sky", "royal"}, {"violet", "lilac", "lavender", "fuchsia"}
 """The first are colours only before "blue", and the others are plants after a colour."""
 
+_PARTS = {
+    f"{word}{ending}"
+    for word in (
+        "centre",
+        "center",
+        "middle",
+        "eye",
+        "stamen",
+        "pistil",
+        "stigma",
+        "anther",
+        "tip",
+        "edge",
+        "collar",
+        "sleeve",
+        "button",
+        "pocket",
+    )
+    for ending in ("", "s")
+}
+"""A colour for one of these is never the whole subject's."""
+
+PATTERNS = {"stripe", "stripes", "striped", "dots", "spots", "spotted", "checks", "checked"}
 _MOST_COLOURS = 4
 
 
 class Colour(NamedTuple):
     oklab: np.ndarray
-    span: slice
-    """Where the prompt names it."""
+    name: str
+    part: str
+    """The word for what it colours, if the prompt has one."""
 
 
 @dataclass(frozen=True)
 class Wish:
     prompt: str
-    colours: list[Colour]
+    main: Colour | None
+    """For all that is no part. Without one, only the parts change."""
+
+    parts: list[Colour]
     others: list[str]
-    """The words that name no colour, in lower case."""
+    """The words that name no colour and no part, in lower case."""
 
     ground: bool
     """Whether it also gives the ground a colour."""
-
-    @property
-    def part_names(self) -> list[str]:
-        """The word after each colour but the first."""
-        after = (_WORD.search(self.prompt, colour.span.stop) for colour in self.colours[1:])
-        return [word[0].lower() for word in after if word]
-
-    def reworded(self, names: list[str]) -> str:
-        """The prompt, with those `names` in place of its colours."""
-        text = self.prompt
-        for colour, name in reversed(list(zip(self.colours, names, strict=True))):
-            text = text[: colour.span.start] + name + text[colour.span.stop :]
-        return text
 
 
 def read_wish(prompt: str) -> Wish:
@@ -94,8 +108,8 @@ def read_wish(prompt: str) -> Wish:
         if _GROUNDS.intersection([*after[:1], *before[-1:]]) or before == ["background", "is"]:
             ground = True
         elif not _is_old_colour(texts, *phrases[index : index + 2]):
-            span = slice(words[first].start(), words[last].end())
-            colours.append(Colour(_mixed(texts[first : last + 1]), span))
+            name = prompt[words[first].start() : words[last].end()]
+            colours.append(Colour(_mixed(texts[first : last + 1]), name, _part(before, after)))
     if not colours:
         kept = "the background" if ground else "its shape"
         raise UnknownWordsError(
@@ -104,8 +118,18 @@ def read_wish(prompt: str) -> Wish:
         )
     if len(colours) > _MOST_COLOURS:
         raise UsageError(f"The prompt names {len(colours)} colours. Name {_MOST_COLOURS} at most.")
-    others = [text for index, text in enumerate(texts) if index not in used and text.isalpha()]
-    return Wish(prompt, colours, list(dict.fromkeys(others)), ground)
+    main = next((colour for colour in colours if colour.part not in _PARTS), None)
+    parts = [colour for colour in colours if colour is not main]
+    others = dict.fromkeys(text for index, text in enumerate(texts) if index not in used)
+    named = {colour.part for colour in parts} - PATTERNS
+    return Wish(prompt, main, parts, [w for w in others if w.isalpha() and w not in named], ground)
+
+
+def _part(before: list[str], after: list[str]) -> str:
+    """As in "a red centre", "make the centre red" or "the centre is red"."""
+    if after and after[0].isalpha() and after[0] not in ("and", "with", "please"):
+        return after[0]
+    return next((word for word in reversed(before) if word in _PARTS), "")
 
 
 def _phrases(texts: list[str]) -> Iterator[tuple[int, int]]:
@@ -129,7 +153,9 @@ def _is_old_colour(
 ) -> bool:
     """As the red in "from red", "instead of red", "red to blue" and "make the red shirt blue"."""
     before = texts[max(phrase[0] - 2, 0) : phrase[0]]
-    if before == ["instead", "of"] or _REFUSING.intersection(before[-1:]):
+    if before in (["instead", "of"], ["colour", "but"], ["color", "but"]) or _REFUSING.intersection(
+        before[-1:]
+    ):
         return True
     if not following:
         return False

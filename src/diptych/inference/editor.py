@@ -19,7 +19,7 @@ from diptych.inference.arguments import check_within
 from diptych.inference.generation import named
 from diptych.inference.model_folder import has_finder
 from diptych.inference.model_names import FINDER
-from diptych.inference.parts import find_parts
+from diptych.inference.parts import find_part
 from diptych.inference.prompts import check_prompt
 from diptych.inference.runner import CONTENT_NOISE, noise
 from diptych.inference.words.english import FILLERS, NO_SHAPES
@@ -66,17 +66,15 @@ class Request:
 
     @property
     def unused_words(self) -> list[str]:
-        """Those that may ask for a shape. With several colours, words also say where each goes."""
-        if not self.wish:
-            return []
-        parts = self.wish.part_names if len(self.wish.colours) > 1 else []
-        return [word for word in self.wish.others if word not in {*FILLERS, *NO_SHAPES, *parts}]
+        """Those that may ask for a shape or a pattern."""
+        others = self.wish.others if self.wish else []
+        return [word for word in others if word not in FILLERS | NO_SHAPES]
 
     @property
     def remarks(self) -> Iterator[str]:
         """What the prompt asks for that editing cannot do."""
         if words := ", ".join(f'"{word[:40]}"' for word in self.unused_words[:_MOST_NAMED]):
-            yield f"Editing changes only colours, so the subject keeps its shape, despite {words}."
+            yield f"Editing changes only colours. The subject keeps its shape, despite {words}."
         if self.wish and self.wish.ground:
             yield "Editing leaves the background as it is. For another one, use a cut-out."
 
@@ -132,12 +130,13 @@ class Editor:
                 "that learned from such pictures, or mark a point on the subject."
             )
         elif wish := request.wish:
-            main, parts = find_parts(self._model, photo, matte.mask * photo.opacity, wish)
-            placed = [(wish.colours[index].oklab, part) for index, part in parts.items()]
-            paint = painter(photo, matte, wish.colours[main].oklab, placed, request.strength)
+            subject = matte.mask * photo.opacity
+            parts = [(c, find_part(self._model, photo, subject, c.part)) for c in wish.parts]
+            placed = [(colour.oklab, mask) for colour, mask in parts if mask is not None]
+            main = wish.main.oklab if wish.main else None
+            paint = painter(photo, matte, main, placed, request.strength)
             result = matte.repaint(image, partial(paint, image.size))
-            lost = (c for i, c in enumerate(wish.colours) if i != main and i not in parts)
-            if names := " or ".join(f'"{wish.prompt[colour.span]}"' for colour in lost):
+            if names := " or ".join(f'"{colour.name}"' for colour, mask in parts if mask is None):
                 notes["remark"] = f"This model cannot tell where {names} goes, so it is left out."
         else:
             result = matte.cut_out(image)

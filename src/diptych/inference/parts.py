@@ -1,7 +1,7 @@
 """Where the parts that a prompt names lie in a photo.
 
-The model redraws each subject with one of the prompt's colours changed at a time. What changes in
-the drawing is that colour's part, and the photo's own colours then give its outline.
+The model redraws each subject with the part in other colours. What changes in the drawing is that
+part, and the photo's own colours then give its outline.
 """
 
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from torch import Tensor
 from diptych.editing.maps import blurred, grown, resized
 from diptych.editing.masks import adapted, refined, subjects_in, tidied
 from diptych.editing.photo import Photo
-from diptych.editing.wishes import Wish
+from diptych.editing.wishes import PATTERNS
 
 if TYPE_CHECKING:
     from diptych.inference.model import Model
@@ -26,37 +26,34 @@ _LEAST_SHARE, _MOST_SHARE = 0.003, 0.6
 _SURE_SHARE, _SPECK = 0.4, 0.2
 
 
-def find_parts(
-    model: Model, photo: Photo, subject: Tensor, wish: Wish
-) -> tuple[int, dict[int, Tensor]]:
-    """The index of the colour that most of the `subject` takes, and masks for those of the others
-    that can be placed."""
-    count = len(wish.colours)
-    if count == 1 or model.lacks("style") or model.config.encoder == "precomputed":
-        return 0, {}
-    changes = _changes(model, photo, subject, wish)
-    totals = (changes * subject).sum((1, 2))
-    main = int(totals.argmax()) if totals.max() > 1.5 * totals[0] else 0
-    parts = {}
+def find_part(model: Model, photo: Photo, subject: Tensor, name: str) -> Tensor | None:
+    """The mask of the part of that name, if the model can tell where it is."""
+    if (
+        not name
+        or name in PATTERNS
+        or model.lacks("style")
+        or model.config.encoder == "precomputed"
+    ):
+        return None
+    if model.read_words(name).refused:
+        return None
+    of_part, of_rest = _changes(model, photo, subject, name)
     inner = blurred((~grown(subject < 0.5, max(min(photo.size) // 100, 1))).float(), 1.0)
-    for index in (index for index in range(count) if index != main):
-        share = changes[index] / (changes[index] + changes[main] + 0.05)
-        score = adapted(photo, resized(share * inner, photo.features.shape[:2]), _SURE_SHARE)
-        part = tidied(refined(photo, score, within=inner) * inner, _SPECK)
-        if _LEAST_SHARE < part.sum() / subject.sum() < _MOST_SHARE:
-            parts[index] = part
-    return main, parts
+    share = of_part / (of_part + of_rest + 0.05)
+    score = adapted(photo, resized(share * inner, photo.features.shape[:2]), _SURE_SHARE)
+    part = tidied(refined(photo, score, within=inner) * inner, _SPECK)
+    return part if _LEAST_SHARE < part.sum() / subject.sum() < _MOST_SHARE else None
 
 
-def _changes(model: Model, photo: Photo, subject: Tensor, wish: Wish) -> Tensor:
-    """For each colour of the prompt, how far changing it moves each pixel of the view."""
-    count = len(wish.colours)
+def _changes(model: Model, photo: Photo, subject: Tensor, name: str) -> Tensor:
+    """How far each pixel of the view moves with the part's colour, and with that of the rest."""
+    whole = model.words.commonest(1)[0] if model.words else ""
     prompts = [
-        wish.reworded([other if index == changed else usual for index in range(count)])
+        f"{rest} {whole} with a {part} {name}"
         for usual, other in _CONTRASTS
-        for changed in (None, *range(count))
+        for rest, part in ((usual, usual), (usual, other), (other, usual))
     ]
-    contents, changes = model.encode_text(prompts), torch.zeros(count, *photo.size)
+    contents, changes = model.encode_text(prompts), torch.zeros(2, *photo.size)
     numbers, areas = subjects_in(subject)
     boxes = ndimage.find_objects(numbers.numpy())
     for number in (

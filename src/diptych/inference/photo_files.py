@@ -1,9 +1,11 @@
 """The files of `edit` and `cutout`: which photos are read, and where their results go."""
 
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -12,7 +14,7 @@ from diptych.inference.outputs import Written, save_if_new, save_png
 from diptych.inference.prompts import check_count
 from diptych.inference.signatures import is_own_picture, picture_signature
 from diptych.io.files import atomic
-from diptych.io.images import SUFFIXES
+from diptych.io.images import SUFFIXES, decode
 from diptych.runtime.errors import DataError, OccupiedError, UsageError
 from diptych.runtime.progress import say, track
 
@@ -116,5 +118,9 @@ class PhotoOutput:
             if any(result.getchannel("A").histogram()[:255]):
                 raise UsageError(_OPAQUE)
             result = result.convert("RGB")
+        options: dict[str, Any] = {"format": kind, "quality": _QUALITY, "subsampling": 0}
+        if kind == "JPEG":  # whose signature is of the pixels as they will be read
+            result.save(trial := io.BytesIO(), **options)
+            options["comment"] = picture_signature(decode(trial, whole=True))
         with atomic(self.path) as partial:
-            result.save(partial, kind, quality=_QUALITY, subsampling=0)
+            result.save(partial, **options)

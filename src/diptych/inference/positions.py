@@ -59,5 +59,8 @@ def _read(given: Any) -> Place:
 
 def prompts_or_places(prompts: list[Any], pictures: int, places: list[Place]) -> list[Any]:
     """The `prompts`. If nothing else says what to draw, places that all have one do."""
-    alone = places and not (prompts or pictures) and all(place.prompt for place in places)
-    return [places[0].prompt] if alone else prompts
+    if prompts or pictures or not places:
+        return prompts
+    if bare := [place for place in places if not place.prompt]:
+        raise UsageError(f"Nothing says what to draw at {bare[0]}. Give it, or all, a prompt.")
+    return [places[0].prompt]

@@ -23,7 +23,7 @@ FILLERS = _words(
 
 NO_SHAPES = _words(
     """subject object flower flowers petal petals garment background backdrop ground change turn
-    paint recolour recolor not instead"""
+    paint recolour recolor not instead replace keep"""
 )
 """In a prompt for an edit, these ask for no other shape."""
 
