@@ -14,7 +14,7 @@ from diptych.editing.photo import Photo
 _ROUNDS, _CELLS = 4, 24
 _SCORE_WEIGHT, _COLOUR_WEIGHT, _NEIGHBOUR_WEIGHT = 6.0, 1.6, 1.5
 _REACH = 0.14  # of the picture's side: how far a colour's evidence carries
-_RAREST = 0.002
+_RAREST, _SURE = 0.002, 0.78
 _SPECK, _PINHOLE = 0.02, 0.0004  # of the largest subject's area
 
 
@@ -76,9 +76,11 @@ def subjects_in(mask: Tensor) -> tuple[Tensor, Tensor]:
     return numbers, areas
 
 
-def tidied(mask: Tensor, speck: float = _SPECK) -> Tensor:
-    """Without specks and pinholes."""
+def tidied(mask: Tensor, score: Tensor, speck: float = _SPECK) -> Tensor:
+    """Without specks, pinholes, and the holes that a print of the ground's colour leaves where the
+    `score` is sure."""
     numbers, areas = subjects_in(mask)
     holes, sizes = subjects_in(1 - mask)
-    mask = torch.where((holes > 0) & (sizes[holes] < _PINHOLE * areas.max()), 1.0, mask)
+    sure = holes.flatten().bincount(resized(score, mask.shape).flatten()) > _SURE * sizes
+    mask = torch.where((holes > 0) & (sure | (sizes < _PINHOLE * areas.max()))[holes], 1.0, mask)
     return mask * grown((numbers > 0) & (areas[numbers] >= speck * areas.max()), 3)

@@ -89,9 +89,12 @@ def _relit(light: np.ndarray, subject: np.ndarray, wanted: float) -> np.ndarray:
     Real shading scales with the lightness. The root of that scale is used, as the whole would
     make a dark subject's noise stand out, and flatten a pale one.
     """
-    darkest, usual, lightest = np.quantile(subject, [0.05, 0.5, 0.9])
+    darkest, usual, lightest = np.quantile(subject, [0.03, 0.5, 0.95])
+    # A subject with strong light and shade needs more room for them than black or white leaves.
+    wanted = max(wanted, min(0.1 + 0.5 * (usual - darkest), 0.29))
+    wanted = min(wanted, max(0.97 - 0.7 * (lightest - usual), 0.82))
     fitting = min((1 - wanted) / (lightest - usual + 1e-3), wanted / (usual - darkest + 1e-3))
-    gain = np.clip(min(np.sqrt(wanted / (usual + 0.02)), 1.5 * fitting), 0.55, _MOST_GAIN)
+    gain = np.clip(min(np.sqrt(wanted / (usual + 0.02)), 1.1 * fitting), 0.45, _MOST_GAIN)
     gap = gain * (light - usual)
     room = np.where(gap > 0, 1 - wanted, wanted) + 1e-3
     return wanted + gap / (1 + np.abs(gap / room) ** 3) ** (1 / 3)

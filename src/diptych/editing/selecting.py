@@ -10,7 +10,6 @@ from torch import Tensor
 from diptych.editing.correcting import corrected
 from diptych.editing.finder import Finder
 from diptych.editing.maps import resized
-from diptych.editing.masks import refined, tidied
 from diptych.editing.matting import FoundMatte, GivenMatte, Matte
 from diptych.editing.photo import Photo
 from diptych.editing.points import Point
@@ -49,8 +48,7 @@ class Selection:
             opacity = self.photo.opacity
             return resized(opacity, self.photo.features.shape[:2]), opacity, True
         finder = self._finder()
-        score = finder.score(self.photo)
-        mask = tidied(refined(self.photo, score))
+        score, mask = finder.find(self.photo)
         return score, mask, finder.knows(self.photo, mask)
 
 

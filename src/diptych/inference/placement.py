@@ -14,7 +14,6 @@ from torch import Tensor
 
 from diptych.data.captions.colours import likely_subject
 from diptych.editing import collage
-from diptych.editing.masks import refined, tidied
 from diptych.editing.photo import Photo
 from diptych.inference.positions import Place
 from diptych.inference.runner import CONTENT_NOISE, noise
@@ -114,7 +113,7 @@ class Placer:
 
     def _found(self, drawing: Image.Image) -> tuple[Photo, Tensor]:
         photo = Photo(drawing, self._model.device, patches=_PATCHES)
-        return photo, tidied(refined(photo, self._model.editor.finder.score(photo)))
+        return photo, self._model.editor.finder.find(photo)[1]
 
 
 def _trimmed(subject: Image.Image) -> Image.Image:
