@@ -18,7 +18,15 @@ from diptych.data.captions.colours import likely_subject
 from diptych.data.loading.decoding import decode_all
 from diptych.data.splits import shuffled
 from diptych.editing.maps import resized
-from diptych.editing.masks import adapted, along, despeckled, fit_line, refined, tidied
+from diptych.editing.masks import (
+    adapted,
+    along,
+    despeckled,
+    fit_line,
+    refined,
+    tidied,
+    to_the_edges,
+)
 from diptych.editing.photo import Photo
 from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.networks.dino import PATCH, WIDTH
@@ -73,7 +81,7 @@ class Finder:
 
     def find(self, photo: Photo) -> tuple[Tensor, Tensor]:
         """Each patch's score and the view's mask, both from 0 to 1."""
-        score = adapted(photo, despeckled(along(self.line, photo.features)))
+        score = to_the_edges(adapted(photo, despeckled(along(self.line, photo.features))))
         return score, tidied(refined(photo, score), score)
 
     def knows(self, photo: Photo, mask: Tensor) -> bool:

@@ -38,6 +38,15 @@ def despeckled(score: Tensor) -> Tensor:
     return score.lerp(torch.from_numpy(ndimage.median_filter(score.numpy(), 3)), 0.5)
 
 
+def to_the_edges(score: Tensor) -> Tensor:
+    """The rough masks that a finder learns from all take a picture's edge for ground. So there, a
+    score is raised to near that of the patch within, and the colours decide."""
+    if min(score.shape) < 3:
+        return score
+    within = F.pad(score[None, 1:-1, 1:-1], (1, 1, 1, 1), mode="replicate")[0]
+    return score.maximum(score.lerp(within.clamp(max=0.75), 0.6))
+
+
 def adapted(photo: Photo, score: Tensor, sure: float = 0.5) -> Tensor:
     """A `score` from 0 to 1, with the patches that are alike in this photo brought to agree."""
     line = fit_line(photo.features.flatten(0, 1), (score > sure).float().flatten(), ridge=2.0)

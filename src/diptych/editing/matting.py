@@ -85,7 +85,7 @@ class FoundMatte(Matte):
     """A mask of the view, whose edge is drawn anew from the pixels."""
 
     def __init__(self, photo: Photo, mask: Tensor) -> None:
-        self.mask, rim = mask, max(round(min(photo.size) / 90), 1)
+        self.mask, rim = mask, max(round(min(photo.size) / 120), 1)
         inside, outside = ~grown(mask <= 0.5, rim), ~grown(mask > 0.5, rim)
         pixels = torch.from_numpy(photo.pixels).permute(2, 0, 1).float()
         moments = torch.cat([pixels, pixels.square().sum(0, keepdim=True)])
@@ -115,7 +115,7 @@ class FoundMatte(Matte):
         maps = F.grid_sample(self._maps[None], grid, "bilinear", "border", False)[0, :, 0]
         slope, offset, subject, ground = maps.split([3, 1, 3, 3])
         seen = torch.from_numpy(pixels.reshape(-1, 3)[edge]).T.float()
-        share = ramp((slope * seen).sum(0) + offset[0], 0.07, 0.93)
+        share = ramp((slope * seen).sum(0) + offset[0], 0.1, 0.9)
         pure = subject + share * (seen - ground.lerp(subject, share))  # Forte and Pitié, 2021
         pixels.reshape(-1, 3)[edge] = pure.round().clamp(0, 255).byte().T.numpy()
         alpha.reshape(-1)[edge] = (255 * share).round().byte().numpy()

@@ -92,7 +92,7 @@ def _relit(light: np.ndarray, subject: np.ndarray, wanted: float) -> np.ndarray:
     darkest, usual, lightest = np.quantile(subject, [0.03, 0.5, 0.95])
     # A subject with strong light and shade needs more room for them than black or white leaves.
     wanted = max(wanted, min(0.1 + 0.5 * (usual - darkest), 0.29))
-    wanted = min(wanted, max(0.97 - 0.7 * (lightest - usual), 0.82))
+    wanted = min(wanted, max(0.99 - 0.7 * (lightest - usual), 0.85))
     fitting = min((1 - wanted) / (lightest - usual + 1e-3), wanted / (usual - darkest + 1e-3))
     gain = np.clip(min(np.sqrt(wanted / (usual + 0.02)), 1.1 * fitting), 0.45, _MOST_GAIN)
     gap = gain * (light - usual)
