@@ -16,7 +16,7 @@ from diptych.io.oklab import from_oklab, to_oklab
 
 _STEPS = 18  # on each axis of the table. They fall on whole levels
 _SAMPLE = 2000
-_MOST_KEPT, _MOST_GAIN = 0.3, 1.8
+_MOST_KEPT, _MOST_DOUBTFUL, _MOST_GAIN = 0.3, 0.8, 1.8
 _NOISE_FLOOR = 0.2  # below this lightness, differences are more and more a camera's noise
 
 
@@ -61,8 +61,11 @@ def _recolouring(
     change = np.full(len(table), strength)
     if keep_details:
         main = _main_colour(colours)
-        if (apart := _apart(colours, main)).mean() < _MOST_KEPT:
-            change, colours = change * (1 - _apart(table, main)), colours[apart < 0.5]
+        apart = _apart(colours, main)
+        # Where the other colour shades into the main one, keeping it would leave blotches.
+        kept, doubtful = (apart >= 1).mean(), (np.abs(apart - 0.3) < 0.7).mean()
+        if _MOST_DOUBTFUL * kept > doubtful and kept + doubtful < _MOST_KEPT:
+            change, colours = change * (1 - _apart(table, main).clip(0, 1)), colours[apart < 0.5]
     light, subject = (np.hypot(each[:, 0], _NOISE_FLOOR) for each in (table, colours))
     new = _shaded(_relit(light, subject, target[0]), target)
     return Color3DLUT(_STEPS, from_oklab(table + change[:, None] * (new - table)))
@@ -76,11 +79,11 @@ def _main_colour(colours: np.ndarray) -> np.ndarray:
 
 
 def _apart(colours: np.ndarray, main: np.ndarray) -> np.ndarray:
-    """From 0 to 1: how surely each colour is no shade or highlight of the `main` one."""
+    """Below 0 for a shade or a highlight of the `main` colour, and above 1 for another colour."""
     tints, chroma = colours[:, 1:], np.linalg.norm(main[1:])
     share = (tints @ main[1:] / (chroma**2 + 1e-6)).clip(0, 2)
     distance = np.linalg.norm(tints - share[:, None] * main[1:], axis=1)
-    return ((distance - 0.035 - 0.4 * chroma) / 0.03).clip(0, 1)
+    return (distance - 0.035 - 0.4 * chroma) / 0.03
 
 
 def _relit(light: np.ndarray, subject: np.ndarray, wanted: float) -> np.ndarray:
