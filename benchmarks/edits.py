@@ -7,7 +7,6 @@ Every third photo of the set is for tuning, and is scored only with `--tuning`.
 
 import argparse
 import itertools
-import statistics
 import sys
 import tempfile
 import time
@@ -25,6 +24,7 @@ import diptych
 from diptych.bundled import DEFAULT_MODEL
 
 COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "white", "black")
+SIZES = ((1155, 866), (4000, 3000))
 TIMED = """
 import statistics, sys, time, diptych
 from PIL import Image
@@ -103,18 +103,15 @@ def scores(model, photos, peer=True):
 def report_speed(folder, model):
     photo = Image.open(min((folder / "large").iterdir()))
     with tempfile.TemporaryDirectory() as scratch:
-        for size in ((1155, 866), (4000, 3000)):
-            (enlarged := photo.resize(size)).save(path := Path(scratch, "photo.jpg"), quality=95)
+        for size in SIZES:
+            photo.resize(size).save(path := Path(scratch, "photo.jpg"), quality=95)
             for call in ("model.edit(photo, 'blue')", "model.cutout(photo)"):
                 command = [sys.executable, "-c", TIMED.format(call=call), model, path]
                 took = measure(command, Path(scratch))
                 print(f"{size} {call}: {float(took.out):.2f} s, {took.gigabytes:.2f} GB")
-            taken = []
-            while len(taken) < 3 and sum(taken) < 10:
-                started = time.perf_counter()
-                grabcut(enlarged)
-                taken.append(time.perf_counter() - started)
-            print(f"{size} GrabCut: {statistics.median(taken):.1f} s", flush=True)
+    started = time.perf_counter()
+    grabcut(photo.resize(SIZES[0]))  # it takes too long at the other
+    print(f"{SIZES[0]} GrabCut: {time.perf_counter() - started:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Maps over a picture: tensors whose last two axes are its rows and its columns."""
 
+from functools import lru_cache
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -34,6 +36,7 @@ def ramp(values: Tensor, start: float, end: float) -> Tensor:
     return ((values - start) / (end - start)).clamp(0, 1)
 
 
+@lru_cache(16)
 def _gaussian(length: int, sigma: float) -> Tensor:
     at = torch.arange(length)
     exponents = ((at[:, None] - at) / sigma).square() / -2
