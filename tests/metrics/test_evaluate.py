@@ -1,5 +1,6 @@
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -169,12 +170,12 @@ def test_dino_features_do_not_depend_on_the_batch(photos):
 
 
 def test_dino_sees_the_centre_square_at_112_px():
-    dino, given = extractors.Dino(CPU), []
-    dino.network.register_forward_pre_hook(lambda module, inputs: given.append(inputs[0]))
+    dino = extractors.Dino(CPU)
+    dino.network = Mock(wraps=dino.network)
     tall = np.zeros((1, 96, 64, 4), np.uint8)  # clear, with black ends
     tall[:, :16, :, 3] = tall[:, -16:, :, 3] = 255
     dino(tall)
-    torch.testing.assert_close(given[0], dino.standardise(torch.ones(1, 3, 112, 112)))
+    torch.testing.assert_close(dino.network.call_args.args[0], torch.ones(1, 3, 112, 112))
 
 
 def test_the_2015_extractor_is_never_swapped_for_another(monkeypatch, folder):

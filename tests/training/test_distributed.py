@@ -81,7 +81,7 @@ def test_ranks_see_different_data_stay_in_step_and_one_writes(recipe, folder, tm
     assert status == 0, errors
     first, second = (torch.load(tmp_path / f"rank{rank}.pt") for rank in range(2))
     weighted = vars(make_config({"recipe": recipe}).loss)
-    assert {name for name, w in weighted.items() if isinstance(w, float)} <= first["terms"].keys()
+    assert {n for n, w in weighted.items() if w and isinstance(w, float)} <= first["terms"].keys()
     assert len({*first["rows"], *second["rows"]}) == 4
     models = [torch.load(tmp_path / f"model{rank}.pt") for rank in range(2)]
     assert all(map(torch.equal, *models, strict=True))

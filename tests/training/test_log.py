@@ -5,19 +5,20 @@ import re
 from pathlib import Path
 
 import pytest
-from support import RECIPES, train_narrow
+from support import RECIPES, train_narrow, train_tiny
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 MANUAL = Path(__file__).parents[2] / "docs" / "log.md"
 
 
 @pytest.fixture(scope="module")
-def runs(run, folder, tmp_path_factory):
+def runs(folder, tmp_path_factory):
     root = tmp_path_factory.mktemp("logs")
     train_narrow(folder, root / "paper", "paper", {"train.halving_epochs": 0.1}, steps=2)
     baseline = train_narrow(folder, root / "hdgan", "hdgan", steps=1)
     train_narrow(folder, root / "detached", "detached", steps=1, start_from=baseline)
-    return {"fast": run} | {path.name: path for path in root.iterdir()}
+    train_tiny(folder, root / "fast", {"loss.enlarged": 1}, steps=12)
+    return {path.name: path for path in root.iterdir()}
 
 
 def lines_of(run):
