@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+_ROWS = 48
+
 
 def resized(maps: Tensor, size: torch.Size | tuple[int, int]) -> Tensor:
     """At so many rows and columns."""
@@ -15,9 +17,10 @@ def resized(maps: Tensor, size: torch.Size | tuple[int, int]) -> Tensor:
 
 
 def blurred(maps: Tensor, sigma: float) -> Tensor:
-    """By a Gaussian. At these sizes, two products of matrices are quicker than a convolution."""
-    down, across = (_gaussian(length, sigma) for length in maps.shape[-2:])
-    return down @ maps @ across.T
+    """By a Gaussian. At these sizes, products with a banded matrix are quicker than convolving."""
+    down, across = (_bands(length, sigma) for length in maps.shape[-2:])
+    maps = torch.cat([band @ maps[..., span, :] for span, band in down], -2)
+    return torch.cat([maps[..., span] @ band.T for span, band in across], -1)
 
 
 def averaged(values: Tensor, weights: Tensor, sigma: float) -> Tensor:
@@ -27,8 +30,11 @@ def averaged(values: Tensor, weights: Tensor, sigma: float) -> Tensor:
 
 def grown(mask: Tensor, steps: int) -> Tensor:
     """A boolean mask with a rim of so many pixels."""
-    wide = F.max_pool2d(mask[None].float(), (1, 2 * steps + 1), 1, (0, steps))
-    return F.max_pool2d(wide, (2 * steps + 1, 1), 1, (steps, 0))[0] > 0
+    wider = mask.numpy().copy()
+    for view in (wider, wider.T) * steps:
+        view[1:] |= view[:-1]
+        view[:-1] |= view[1:]
+    return torch.from_numpy(wider)
 
 
 def ramp(values: Tensor, start: float, end: float) -> Tensor:
@@ -37,7 +43,14 @@ def ramp(values: Tensor, start: float, end: float) -> Tensor:
 
 
 @lru_cache(16)
-def _gaussian(length: int, sigma: float) -> Tensor:
+def _bands(length: int, sigma: float) -> list[tuple[slice, Tensor]]:
+    """The rows of a blur's matrix, a few at a time and without their zeros."""
     at = torch.arange(length)
     exponents = ((at[:, None] - at) / sigma).square() / -2
-    return exponents.masked_fill(exponents < -20, -torch.inf).softmax(1)  # tinier ones are slow
+    matrix = exponents.masked_fill(exponents < -20, -torch.inf).softmax(1)  # tinier ones are slow
+    bands = []
+    for rows in matrix.split(_ROWS):
+        used = rows.any(0).nonzero()
+        span = slice(int(used[0]), int(used[-1]) + 1)
+        bands.append((span, rows[:, span].contiguous()))
+    return bands

@@ -18,7 +18,7 @@ from diptych.editing.photo import Photo
 
 Box = tuple[int, int, int, int]
 
-_STRIP = 1_000_000  # pixels
+_STRIP = 400_000  # pixels
 _EDGE = 128
 
 
