@@ -1,3 +1,3 @@
 """The release's number."""
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
