@@ -1,4 +1,4 @@
-"""Sets of named icons train with other defaults."""
+"""Photos and named icons train with other defaults."""
 
 from itertools import product
 
@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support import train_tiny
+from support import train_tiny, write_pictures
 
 from diptych.data import choose_frame, open_dataset, prepare
 from diptych.data.loading.batches import Batches
 from diptych.recipes.configs import make_config
-from diptych.training.auto_settings import are_icons
+from diptych.training.presets import kind_of
 
 SIZES = ["big", "small", "tall", "wide", "round", "square", "open", "shut"]
 THINGS = ["box", "cup", "hat", "key", "pot", "bell", "drum", "lamp"]
@@ -38,15 +38,15 @@ def prepared(folder):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ({}, True),
-        ({"names": THINGS * 8}, False),
-        ({"names": NAMES[:20]}, False),
-        ({"grain": 20}, False),
-        ({"ground": 255}, False),
+        ({}, "icons"),
+        ({"names": THINGS * 8}, "none"),
+        ({"names": NAMES[:20]}, "none"),
+        ({"grain": 20}, "photos"),
+        ({"ground": 255}, "none"),
     ],
 )
 def test_icons_are_flat_and_clear_and_have_names_of_their_own(tmp_path, change, expected):
-    assert are_icons(prepared(write_icons(tmp_path, **change))) == expected
+    assert kind_of(prepared(write_icons(tmp_path, **change))) == expected
 
 
 def test_the_preset_yields_to_given_settings_and_lasts(tmp_path_factory, capsys):
@@ -56,7 +56,16 @@ def test_the_preset_yields_to_given_settings_and_lasts(tmp_path_factory, capsys)
     assert (first.config.loss.leak, first.config.loss.ground) == (6, 0)
     assert "--set loss.leak=6" in first.record.command and "ground" not in first.record.command
     assert train_tiny(data, run, {"train.preset": "auto"}, steps=2).config == first.config
-    assert make_config({"train.preset": "none"}).preset(icons=True) == {}
+    assert make_config({"train.preset": "none"}).preset("icons") == {}
+
+
+def test_photos_have_their_preset_also_from_another_model(model, tmp_path):
+    random = np.random.default_rng(0)
+    grain = (Image.fromarray(random.integers(256, size=(32, 32, 3), dtype=np.uint8)) for _ in "abc")
+    data = write_pictures(tmp_path / "photos", grain)
+    trained = train_tiny(data, tmp_path / "run", start_from=model, steps=1)
+    assert model.config.loss.enlarged == 0 < trained.config.loss.enlarged
+    assert "--set train.preset=photos" in trained.record.command
 
 
 def test_colours_drop_out_of_made_up_captions(tmp_path):

@@ -209,8 +209,8 @@ class Config(Section):
         """How often a made-up caption comes without its measured colours."""
         return 0.0
 
-    def preset(self, icons: bool) -> dict[str, Any]:
-        """Other defaults for a new run, which may go by whether its data is a set of `icons`."""
+    def preset(self, suited: str = "none") -> dict[str, Any]:
+        """Other defaults for a new run, whose data is `suited` to `photos`, `icons` or `none`."""
         return {}
 
     def with_start(self, inherits: bool) -> Self:

@@ -1,7 +1,6 @@
 """What a new run chooses for the settings that are `auto`, such as its frame and its width."""
 
 import math
-from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +8,12 @@ import torch
 
 from diptych.config import Config
 from diptych.config.base import FRAME_SETTINGS
-from diptych.config.settings import settings_of, undecided
+from diptych.config.settings import undecided
 from diptych.config.sizes import SQUARES, USUAL, read_shape
 from diptych.data import Dataset, Prepared, choose_frame
 from diptych.data.dataset import texts_of
 from diptych.networks.char_cnn_rnn import unknown_characters
 from diptych.networks.minilm import REPOS, load_tokenizer, unread_part
-from diptych.recipes.configs import make_config
 from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import say
 from diptych.training.budget import Budget, default_budget
@@ -37,8 +35,6 @@ _WIDTHS = ((3_000_000, 128), (30_000_000, 192), (math.inf, 256))
 _MOST_UNREAD = 0.02
 _SAMPLE = 2_000
 
-_FEWEST_ICONS, _OWN_NAMES, _FLAT = 50, 0.9, 0.3
-
 
 def choose_pictures(config: Config, dataset: Dataset, source: Config | None) -> Config:
     """`config` with its frame decided. Large pictures keep the area of a `source` model's, unless
@@ -48,38 +44,6 @@ def choose_pictures(config: Config, dataset: Dataset, source: Config | None) -> 
     sprites = source and (source.pictures.pixel_art == "yes" or source.shape.side < min(SQUARES))
     side = source.shape.side if source and not sprites else USUAL
     return choose_frame(dataset, read_shape(config.size), config.pictures, side).settled(config)
-
-
-def choose_preset(config: Config, data: Prepared, free: Set[str], inherits: bool) -> Config:
-    """`config` with its preset's values for the settings that are `free`. A run that `inherits`
-    another model's networks has a preset only if it asks for one."""
-    if not (free and config.preset(icons=True)):
-        return config
-    if not (preset := config.preset(not inherits and are_icons(data))):
-        return config
-    say(
-        "Training as for icons: a name will redraw its picture, or one with a like name. "
-        "--set train.preset=none turns that off."
-    )
-    chosen = {name: preset[name] for name in preset if name in free or name == "train.preset"}
-    return make_config(settings_of(config) | chosen)
-
-
-def are_icons(data: Prepared) -> bool:
-    """Whether these are flat drawings on a clear ground, nearly each with one name of its own."""
-    rows = data.rows("train")
-    if not data.frame.alpha or len(rows) < _FEWEST_ICONS:
-        return False
-    examples = [data.examples[row] for row in rows]
-    names = {
-        e.captions[0] if e.made_from is None else e.made_from
-        for e in examples
-        if len(e.captions) == 1
-    }
-    pixels = data.centre(rows[:: len(rows) // _FEWEST_ICONS])
-    solid = pixels[:, :, 1:, 3] == 255
-    flat = (pixels[:, :, 1:] == pixels[:, :, :-1]).all(3)[solid].sum() > _FLAT * solid.sum()
-    return len(names) >= _OWN_NAMES * len(rows) and (data.frame.pixel_art or bool(flat))
 
 
 def choose_text_encoder(config: Config, data: Prepared) -> Config:

@@ -124,10 +124,10 @@ def _trainer(
     from diptych.runtime.devices import choose_device
     from diptych.training.auto_settings import (
         choose_pictures,
-        choose_preset,
         choose_sizes,
         choose_text_encoder,
     )
+    from diptych.training.presets import choose_preset
     from diptych.training.trainer import Trainer
     from diptych.training.validation import split_validation
 

@@ -78,7 +78,7 @@ def training_command(config: Config, data: Dataset, budget: Budget, source: str 
     """For the card. It names the settings that differ from the defaults, and no local path."""
     usual = defaults_of(config.recipe) | {"recipe": DEFAULT_RECIPE}
     usual |= {"text.encoder": "minilm"} if config.default_encoder == "minilm" else {}
-    usual |= config.preset(icons=False) | {"train.preset": "auto"}
+    usual |= config.preset() | {"train.preset": "auto"}
     if "train.start" in usual:
         unasked = make_config(settings_of(config) | {"train.start": "auto"})
         usual["train.start"] = settings_of(unasked.with_start(bool(source)))["train.start"]

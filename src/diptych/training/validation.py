@@ -69,7 +69,7 @@ class Validation:
     def score(self, model: Model) -> float:
         """KID between samples and the validation pictures, on ResNet-18's last map.
 
-        No default loss uses that map. Lower is better; the value compares only within one run.
+        Lower is better; the value compares only within one run.
         """
         contents = model.encode_text(self.texts)
         drawn = model.decode(model.sample_styles(range(_SAMPLES), content=contents), contents)

@@ -12,6 +12,8 @@ SPEC = RecipeSpec(
     added_settings={
         "loss.enlarged": 0.0,
         "loss.cycle_enlarged": 0.0,
+        "train.enlarged_side": 160,
+        "train.enlarged_every": 1,
         "train.start": "none",
         "train.augment": "never",
         "train.colour_dropout": 0.0,

@@ -6,8 +6,18 @@ from typing import Any, Literal, Self
 from diptych.config import Config, NetworkConfig, Section, TrainConfig, within
 from diptych.runtime.errors import UsageError
 
+_PHOTOS = {
+    "train.colour_dropout": 0.25,
+    "loss.enlarged": 0.7,
+    "loss.cycle_enlarged": 6,
+    "loss.cycle_features": 9,
+    "loss.cycle_pixels": 5,
+    "loss.leak": 3,
+}
+"""No style can hold a whole photograph, so it may be pressed to hold more. On flat drawings these
+weights would let it take the subject's shape from the text."""
+
 _ICONS = {
-    "train.preset": "icons",
     "train.colour_dropout": 0.5,
     "train.align_steps": 400,
     "networks.style_channels": 8,
@@ -76,6 +86,12 @@ class FastTrainConfig(TrainConfig):
     encoder_rate: float = within(1e-3, 0.0)
     discriminator_rate: float = within(2e-3, 0.0)
 
+    enlarged_side: int = within(128, 64, 256)
+    """The side at which the discriminator of enlarged pictures sees them."""
+
+    enlarged_every: int = within(4, 1)
+    """It sees one in so many of a batch's pictures."""
+
     start: Literal["auto", "pretrained", "none"] = "auto"
     """The first weights of a run without `--from`. `auto` is `pretrained` wherever that fits."""
 
@@ -88,8 +104,8 @@ class FastTrainConfig(TrainConfig):
     colour_dropout: float = within(0.0, 0.0, 1.0)
     """How often a made-up caption comes without its measured colours."""
 
-    preset: Literal["auto", "icons", "none"] = "auto"
-    """`icons` has other defaults for the settings that are not given. `auto` goes by the data."""
+    preset: Literal["auto", "photos", "icons", "none"] = "auto"
+    """Other defaults for the settings that are not given. `auto` goes by the data."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +135,7 @@ class FastConfig(Config):
             return self
         return replace(self, train=replace(self.train, start="pretrained" if fits else "none"))
 
-    def preset(self, icons: bool) -> dict[str, Any]:
-        chosen = self.train.preset == "icons" or (icons and self.train.preset == "auto")
-        return _ICONS if chosen else {}
+    def preset(self, suited: str = "none") -> dict[str, Any]:
+        name = suited if self.train.preset == "auto" else self.train.preset
+        values = {"photos": _PHOTOS, "icons": _ICONS}.get(name)
+        return {"train.preset": name, **values} if values else {}

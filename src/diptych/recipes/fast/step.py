@@ -52,7 +52,7 @@ class FastRecipe(Replayable[FastNetworks]):
         self.detail_critic = DetailDiscriminator(config.networks)
         self.leak_reader = LeakReader(config.networks, networks.style_size)
         enlarges = config.loss.enlarged or config.loss.cycle_enlarged
-        self.enlarged_critic = EnlargedDiscriminator(config.networks, device) if enlarges else None
+        self.enlarged_critic = EnlargedDiscriminator(config, device) if enlarges else None
         self.register_buffer("recent_styles", torch.zeros_like(networks.prior.styles))
         subjects = networks.prior.contents
         self.register_buffer("recent_subjects", None if subjects is None else subjects.clone())
@@ -158,11 +158,10 @@ class FastRecipe(Replayable[FastNetworks]):
             "variety": _sameness(*style.split(networks.style_scale.sizes, 1)),
         }
         if critic := self.enlarged_critic:
-            of_real, of_fake = critic.maps(real.pictures, fake.pictures)
-            large_real, large_fake = (
-                critic(of_real, text_content.detach()),
-                critic(of_fake, captions),
-            )
+            rows = critic.rows(len(pictures))
+            of_real, of_fake = critic.maps(real.pictures[rows], fake.pictures[rows])
+            large_real = critic(of_real, text_content[rows].detach())
+            large_fake = critic(of_fake, captions[rows])
             discriminator_terms["enlarged_critic"] = losses.hinge(large_real, large_fake)
             terms["enlarged"] = -large_fake.mean()
             terms["cycle_enlarged"] = _rebuilding_errors(of_fake, of_real).mean()
