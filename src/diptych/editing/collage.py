@@ -8,16 +8,17 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from diptych.editing.maps import averaged, blurred, grown
+from diptych.data.captions.subject import subject_weights
+from diptych.editing.maps import averaged, blurred, grown, resized
 from diptych.editing.masks import subjects_in
 from diptych.editing.matting import FoundMatte, GivenMatte
 from diptych.editing.photo import Photo
-from diptych.io.images import on_white
 from diptych.io.oklab import to_oklab
 
 _LEAST_GROUND, _LEAST_STEADY_SHARE = 0.03, 0.12
 _STEADY = 0.018  # in Oklab
 _COPIES = 32
+_ROUGH_GRID = 24, 24
 
 
 def wholeness(mask: Tensor) -> float:
@@ -30,22 +31,40 @@ def wholeness(mask: Tensor) -> float:
     return float(areas.max() / areas.sum() + main.mean().clamp(max=0.25) * 4 - 6 * cut)
 
 
+def by_promise(drawings: Sequence[Image.Image]) -> list[Image.Image]:
+    """RGB drawings, first those whose subjects seem the most whole by their colours alone."""
+    small = np.array([each.resize(_ROUGH_GRID, Image.Resampling.BOX) for each in drawings])
+    weights = subject_weights(to_oklab(small), np.ones(small.shape[:3], np.float32))
+    usual = np.quantile(weights, 0.85, (1, 2), keepdims=True)
+    promise = np.array(list(map(wholeness, torch.from_numpy(weights > 0.35 * usual))))
+    return [drawings[index] for index in np.argsort(-promise, stable=True)]
+
+
+def trimmed(subject: Image.Image) -> Image.Image:
+    """An RGBA picture without its clear margins."""
+    return subject.crop(subject.getbbox())
+
+
 def main_subject(photo: Photo, mask: Tensor, hard: bool) -> Image.Image:
     """The largest one as cropped RGBA, perhaps with a `hard` edge, or else the whole picture."""
     numbers, areas = subjects_in(mask)
     if not areas.any():
         return photo.image.convert("RGBA")
     main = numbers == areas.argmax()
-    outline = GivenMatte(photo, Image.fromarray(main.numpy()).convert("L"))
-    subject = (outline if hard else FoundMatte(photo, mask * grown(main, 1))).cut_out(photo.image)
-    return subject.crop(subject.getbbox())
+    matte = (
+        GivenMatte(photo, Image.fromarray(main.numpy()).convert("L"))
+        if hard
+        else FoundMatte(photo, mask * grown(main, 1))
+    )
+    return trimmed(matte.cut_out(photo.image))
 
 
 def bare_ground(mask: Tensor, redrawn: Sequence[Image.Image]) -> Tensor | None:
     """Where a drawing's ground shows, as weights, or None if it hardly does. What differs when it
     is `redrawn` with other contents does not count, as that is a scrap of another subject."""
-    colours = torch.from_numpy(to_oklab(on_white(np.array(redrawn))))
-    change = blurred((colours.std(0) * torch.tensor([0.3, 1, 1])).norm(dim=2), 1.0)
+    variance = to_oklab(np.array(redrawn)).var(0, ddof=1) @ np.array([0.09, 1, 1], np.float32)
+    change = blurred(torch.from_numpy(variance).sqrt(), 1.0)
+    mask = resized(mask, change.shape)
     changing = change > max(_STEADY, float(change.quantile(_LEAST_STEADY_SHARE)))
     shown = ~grown(mask > 0.3, max(min(mask.shape) // 32, 1)) & ~changing
     return shown.float() if shown.float().mean() > _LEAST_GROUND else None
@@ -57,18 +76,18 @@ def commonest_colour(photo: Photo, mask: Tensor) -> Image.Image:
     return Image.new("RGB", photo.image.size, tuple(colours[counts.argmax()].tolist()))
 
 
-def spread(photo: Photo, shown: Tensor) -> Image.Image:
-    """A photo's view, all covered with the ground that is `shown`. The colours are blurred inwards,
+def spread(drawing: Image.Image, shown: Tensor) -> Image.Image:
+    """An RGB drawing, all covered with the ground that is `shown`. The colours are blurred inwards,
     and the texture is laid over them from shifted copies."""
-    pixels, side = torch.from_numpy(photo.pixels).permute(2, 0, 1).float(), min(photo.size)
+    pixels, side = torch.from_numpy(np.array(drawing)).permute(2, 0, 1).float(), min(drawing.size)
     wash = ((pixels * shown).sum((1, 2)) / shown.sum())[:, None, None]
     for sigma in (side / 4, side / 10):
         trust = (2 * blurred(shown, sigma)).clamp(max=1)
         wash = wash + trust * (averaged(pixels, shown, sigma) - wash)
     grain = torch.cat([pixels - wash, (2 * blurred(shown, side / 80) - 1).clamp(min=0)[None]])
-    inner = F.pad(torch.ones(photo.size)[3:-3, 3:-3], (3, 3, 3, 3))  # or a copy's edge would show
+    inner = F.pad(torch.ones_like(shown)[3:-3, 3:-3], (3, 3, 3, 3))  # or a copy's edge would show
     grain[3] *= (2 * blurred(inner, 2.0) - 1).clamp(min=0)
-    result, blank = wash.clone(), torch.ones(photo.size)
+    result, blank = wash.clone(), torch.ones_like(shown)
     for index, shift in enumerate(np.random.default_rng(0).integers(side, size=(_COPIES, 2))):
         copy = grain.flip(1 + index % 2).roll(shift.tolist(), (1, 2)) if index else grain
         result += blank * copy[3] * copy[:3]

@@ -72,7 +72,8 @@ class Generation:
         unmoved = bool(self.likes) and self.strength == 0
         style = self.styles or unmoved or self.fix == "style"
         content = self.contents or (unmoved and self.own_contents) or self.fix == "content"
-        if self.n == 1 or self.places or not (style and content):
+        outlines = self.places and self.fix != "content"  # which follow the content's seed
+        if self.n == 1 or outlines or not (style and content):
             return None
         cure = "For variations of a picture, use --like PICTURE"
         return (

@@ -205,15 +205,15 @@ class Model:
         check_scale(scale, self.frame)
         reading = self._checked(call.prompts + call.place_prompts, call.style_prompt)
         tokenised = self._runner.tokenise(reading.prompts[: len(call.prompts)])
-        styles, contents = self._codes_for(call, tokenised)
-        remarks = [_unread(tokenised), call.sameness(), call.misfit(self.networks.suits_styles)]
+        codes = self._codes_for(call, tokenised)
+        remarks = [_unread(tokenised), call.sameness(), call.misfit(self._suits_styles(call))]
         for remark in filter(None, [*reading.remarks, *remarks]):
             say(remark)
         pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)
-        pictures = self._runner.draw(styles, contents, pairs)
         if places:
-            rows = [(styles[s], contents[c], call.style_seeds[s % n]) for s, c in pairs]
-            pictures = self._placer.draw_all(rows, places, variety)
+            pictures = self._placer.draw(codes, pairs, call.content_seeds, places, variety)
+        else:
+            pictures = self._runner.draw(*codes, pairs)
         return map(partial(self._finished, scale), pictures, notes, strict=True)
 
     def edit(
@@ -317,11 +317,7 @@ class Model:
     def place(self, style: Tensor, place: Places) -> Tensor:
         """(N, S) styles that keep the grounds of `style`, and have their subjects at `place`."""
         style, places = code_rows("style", style, self.networks.style_size), read_places(place)
-        if not places:
-            return style
-        content = self.networks.any_content(noise([0], CONTENT_NOISE, self.networks.content_size))
-        rows = [(row, content[0], 0) for row in style]
-        return self.encode_style(list(self._placer.draw_all(rows, places)))
+        return self.encode_style(self._placer.sketch(style, places)) if places else style
 
     def decode(self, style: Tensor, content: Tensor) -> list[Image.Image]:
         """Draw from (N, S) styles and (N, C) contents. A single one goes with all the others."""
@@ -431,9 +427,13 @@ class Model:
         """`read_words`, for prompts that are to be drawn."""
         return self._reader.check(prompts, style_prompt) if self._reader else Reading(prompts)
 
+    def _suits_styles(self, call: Generation) -> bool:
+        """Whether styles can suit contents, and need to. One that gives only a ground need not."""
+        return self.networks.suits_styles and (self.frame.alpha or not call.places)
+
     def _suits_rows(self, call: Generation) -> bool:
         """Whether each prompt or content picture gets sampled styles of its own."""
-        return self.networks.suits_styles and call.picks_styles and call.fix != "style"
+        return self._suits_styles(call) and call.picks_styles and call.fix != "style"
 
     def _codes_for(self, call: Generation, prompts: Sequence[Tokenised]) -> Codes:
         """`n` contents for each row of what `call` draws, and `n` styles for each column or row."""
@@ -491,7 +491,7 @@ class Model:
     def _placer(self) -> Placer:
         from diptych.inference.placement import Placer  # SciPy is slow to import
 
-        return Placer(self)
+        return Placer(self, self._runner)
 
 
 def _unread(prompts: Sequence[Tokenised]) -> str | None:

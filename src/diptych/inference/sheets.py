@@ -4,7 +4,7 @@ import importlib.util
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from diptych.data import Frame, Prepared
+from diptych.inference.positions import Place
 from diptych.inference.scaling import enlarged
 from diptych.io.images import PictureLike
 
@@ -40,6 +41,12 @@ def text_label(text: object) -> Label:
 def file_label(path: str) -> Label:
     """A picture under its name."""
     return Label(Path(path).stem, path)
+
+
+def placed_label(row: Label, places: Sequence[Place]) -> Label:
+    """The label of a `row` whose subjects are at `places`, which may have prompts of their own."""
+    texts = dict.fromkeys(place.prompt or row.text for place in places)
+    return replace(row, text="; ".join(texts)) if places else row
 
 
 def sample_labels(styles: Sequence[str], n: int, seed: int) -> list[Label]:

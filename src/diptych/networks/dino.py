@@ -24,6 +24,9 @@ class DinoV2:
         self.identity = identity(REPO, weights)
         self.weights = {name: weight.to(device) for name, weight in weights.items()}
         self.standardise = ImagenetInput(device)
+        # On AMD's processors, oneDNN multiplies twice as fast as MKL, which `F.linear` calls.
+        self._onednn = device.type == "cpu" and torch.backends.mkl.is_available()
+        self._onednn &= torch.backends.mkldnn.is_available()
 
     def __call__(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """The (B, WIDTH) class tokens, and the patches' features as (B, rows, columns, WIDTH)."""
@@ -53,6 +56,8 @@ class DinoV2:
         return x.addcmul(y, self.weights[f"{name}.layer_scale2.lambda1"])
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
+        if self._onednn:
+            return torch.ops.mkldnn._linear_pointwise(x, *self._pair(name), "none", [], "")
         return F.linear(x, *self._pair(name))
 
     def _norm(self, name: str, x: Tensor) -> Tensor:

@@ -13,8 +13,9 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from diptych.bundled import BUNDLED
-from diptych.inference.model_names import find_model
+from diptych.bundled import BUNDLED, EXAMPLES
+from diptych.config.versions import read_document
+from diptych.inference.model_names import CONFIG, find_model
 from diptych.runtime import limits
 from diptych.runtime.errors import DiptychError, UsageError
 from diptych.studio.blend import BlendTab
@@ -64,12 +65,14 @@ def serving(model: str, port: int, device: str | None = None) -> Iterator[str]:
 
 
 def _others(given: Workspace, device: str | None) -> dict[str, Workspace]:
-    """The bundled models. One that cannot be opened must not keep the user from `given`."""
+    """The bundled models, each loaded when its page is first opened. One that is damaged must not
+    keep the user from `given`."""
     found = {}
     for name in BUNDLED:
-        with suppress(DiptychError):
-            if find_model(name).resolve() != given.model_folder:
-                found[name] = Workspace(name, device, given.folder)
+        with suppress(DiptychError, KeyError, TypeError):
+            if (folder := find_model(name)).resolve() != given.model_folder:
+                data = read_document(folder / CONFIG, "model")["training"]["data"]
+                found[name] = Workspace(name, device, given.folder, EXAMPLES.get(data, ()))
     return found
 
 
@@ -80,8 +83,7 @@ def _build(given: Workspace, others: dict[str, Workspace]) -> gr.Blocks:
     for name, workspace in others.items():
         with app.route(name):
             _add_page(workspace, app, given.title)
-    for tab in tabs:
-        tab.warm_up()
+    tabs[0].warm_up()  # the one that shows. The others draw while the user looks at it
     return app
 
 

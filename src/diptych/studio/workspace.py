@@ -27,9 +27,12 @@ _OFFERED = 24
 
 
 class Workspace:
-    """`name` is anything that `--model` takes, or a run that has yet to save a model."""
+    """`name` is anything that `--model` takes, or a run that has yet to save a model. With
+    `examples`, the model is not loaded until it is used."""
 
-    def __init__(self, name: str, device: str | None, folder: Path) -> None:
+    def __init__(
+        self, name: str, device: str | None, folder: Path, examples: Sequence[str] = ()
+    ) -> None:
         path = Path(name).expanduser().resolve()
         self.folder = folder.resolve()
         self.model_folder = (_of_run(path) or find_model(name)).resolve()
@@ -40,9 +43,10 @@ class Workspace:
         self._load = lru_cache(1)(lambda _: load(self.model_folder, device=device))
         run = RunFolder(self.model_folder.parent)
         self.run = run if run.manifest.exists() else None
-        model = None if self.run and not self.saved_at else self._load(self.saved_at)
+        later = examples or (self.run and not self.saved_at)
+        model = None if later else self._load(self.saved_at)
         self.title = shared_name(self.model_folder).removesuffix("/model")
-        self.examples = _examples(run.example_captions(), model)
+        self.examples = list(examples) or _examples(run.example_captions(), model)
         """Two prompts to open with."""
 
     @property
