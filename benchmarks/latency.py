@@ -44,6 +44,8 @@ def time_actions(folder):
             ("Edit", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.4 * (k % 2)),
             ("Place", "type"): lambda k: visit.field("Subject").fill(f"{k} red flowers"),
             ("Place", "click"): lambda k: visit.canvas_click(0.1 * k + 0.1, 0.1 + 0.8 * (k % 2)),
+            ("Place", "roll the subject"): lambda k: visit.button("Roll the subject").click(),
+            ("Place", "roll the ground"): lambda k: visit.button("Roll the ground").click(),
             ("Blend", "slide"): lambda k: visit.field("number input for Style").fill(f"0.{k}1"),
             ("Blend", "upload 12 MP"): lambda k: visit.upload(photos[k]),
         }

@@ -9,6 +9,7 @@ from PIL import Image
 from prepare import write_set
 from timing import DIPTYCH, measure
 
+from diptych import add_words
 from diptych.data import open_dataset
 
 CALL = """
@@ -53,7 +54,7 @@ def write_large_photos(folder, count):
 def write_inputs(oxford, folder):
     """1,000 real captions, 20 photographs of 12 megapixels, and sets of 100 and 8,000 pictures."""
     examples = open_dataset(oxford).examples
-    captions = (" ".join(example.captions[-1].split()) for example in examples[::8][:1000])
+    captions = (" ".join(example.captions[0].split()) for example in examples[::8][:1000])
     (folder / "prompts.txt").write_text("\n".join(captions), encoding="utf-8")
     write_large_photos(folder / "large", 20)
     for count in (100, 8000):
@@ -112,11 +113,13 @@ def time_everything(oxford, folder):
     for text, setup in CALLS.items():
         note(f"Model.{text}", call("flowers", text, setup), inner=True)
 
+    prompts = (folder / "prompts.txt").read_text(encoding="utf-8").splitlines()
     # The rate of drawing does not depend on the weights, so one step gives models that will do.
     # `fast` has the width that a run of ten minutes takes, and `hdgan` its full size.
     for recipe, setting in {"fast": "networks.width=128", "hdgan": "train.batch=2"}.items():
         arguments = ["set-100", f"--out={recipe}", f"--recipe={recipe}", f"--set={setting}"]
-        measure([*DIPTYCH, "train", *arguments, "--steps=1"], folder)
+        measure([*DIPTYCH, "train", *arguments, "--size=64", "--steps=1"], folder)
+        add_words(folder / recipe, prompts)  # so that they are checked, and not refused
         count = 1000 if recipe == "fast" else 96
         for what, text in {"prompts": f"prompts[:{count}]", "seeds": f"'red', n={count}"}.items():
             name = f"{recipe} at 64 px, {count:,} {what}"

@@ -15,10 +15,11 @@ from controls import (
     without_strays,
 )
 from PIL import Image
+from support import same
 from yardsticks import garment_colour
 
 import diptych
-from diptych.bundled import BUNDLED
+from diptych.bundled import BUNDLED, EXAMPLES
 
 CREDITS = {
     "flowers": ("Nilsback", "Reed", "research"),
@@ -44,6 +45,8 @@ def test_each_is_small_and_credited(name):
     card = (model.path / "README.md").read_text(encoding="utf-8")
     assert model.record.command in card
     assert all(words in card and words in model.record.credit for words in CREDITS[name])
+    reading = model.read_words(EXAMPLES[model.record.data])
+    assert not reading.refused and not reading.unknown
 
 
 def test_the_demo_draws_with_words_that_each_model_knows(tmp_path, capsys):
@@ -88,6 +91,27 @@ def test_each_place_can_have_its_own_prompt(default):
     assert masks["red"][22:54, 16:48].mean() > 0.5 and masks["purple"][74:106, 80:112].mean() > 0.5
     with pytest.raises(diptych.UsageError, match="locomotive"):
         default.generate("red", place="0.5,0.5,0.5,a locomotive")
+
+
+def test_a_new_prompt_keeps_the_grounds_and_costs_one_subject(default, monkeypatch):
+    options = {"place": (0.25, 0.25, 0.4), "fix": "content"}
+    red = default.generate("a red flower", n=2, **options)
+    decode = Mock(wraps=default.networks.decode)
+    monkeypatch.setattr(default.networks, "decode", decode)
+    white = default.generate("a white daisy", n=2, **options)
+    assert decode.call_count == 1
+    assert np.array_equal(np.array(red)[:, 64:], np.array(white)[:, 64:])
+    forgetful = default.without_words()
+    assert same(white[1:], forgetful.generate("a white daisy", style_seed=1, **options))
+
+
+def test_transparent_subjects_are_drawn_once_however_many_places(monkeypatch):
+    model = diptych.load("emoji", device="cpu")
+    decode = Mock(wraps=model.networks.decode)
+    monkeypatch.setattr(model.networks, "decode", decode)
+    drawn = model.generate("red apple", n=3, place=[(0.2, 0.2, 0.3), (0.8, 0.8, 0.3)])
+    assert decode.call_count == 1
+    assert all(p.getpixel((14, 16))[3] and not p.getpixel((58, 14))[3] for p in drawn)
 
 
 def test_each_prompt_is_tokenised_once():

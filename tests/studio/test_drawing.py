@@ -177,7 +177,7 @@ def test_no_action_is_lost_while_the_server_is_busy(visit):
             visit.canvas_click(x, 0.5)
         visit.thumbnails.nth(2).click()
         visit.field("Subject").fill("white")
-    expect(visit.visible("textarea")).to_have_value(re.compile("--seed 2 .*(--place .*){3} white"))
+    expect(visit.visible("textarea")).to_have_value(re.compile("-seed 2 .*(--place .*){3} white"))
     expect(visit.visible(".canvas i")).to_have_count(3)
 
 
@@ -220,6 +220,10 @@ def test_a_subject_is_drawn_where_the_user_clicks(visit, redrawn):
     assert same(downloaded, again)
     middle = np.argwhere(colour_masks(again[0])["red"]).mean(0) / again[0].width
     assert middle == pytest.approx([0.25, 0.75], abs=0.1)
+    visit.press("Roll the subject")
+    corner = np.s_[64:, :64]
+    assert not same(again, visit.grid()[:1])
+    assert np.array_equal(np.array(again[0])[corner], np.array(visit.grid()[0])[corner])
     visit.act(lambda: visit.canvas_click(0.75, 0.25))
     assert "--place" not in visit.command()
 

@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from diptych.bundled import BUNDLED
 from diptych.runtime import limits
 from diptych.runtime.errors import DataError, UsageError
+from diptych.studio import server, workspace
 from diptych.studio.server import serving
 from diptych.studio.workspace import Workspace
 
@@ -39,6 +41,14 @@ def test_an_upload_over_the_limit_is_refused(address):
 def test_only_uploads_are_read(photos, tmp_path):
     with pytest.raises(DataError, match="not uploaded here"):
         Workspace("flowers", "cpu", tmp_path).framed(photos[0])
+
+
+def test_other_models_are_not_loaded_for_their_examples(tmp_path, monkeypatch):
+    given = Workspace("flowers", "cpu", tmp_path)
+    monkeypatch.setattr(workspace, "load", None)
+    others = server._others(given, "cpu")
+    assert set(others) == set(BUNDLED) - {"flowers"}
+    assert others["clothes"].examples == ["a red dress", "blue shorts"]
 
 
 def test_a_port_that_is_taken_is_explained():

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from diptych.data.captions.subject import subject_weights
+from diptych.data.captions.subject import likeness, subject_weights, typical
 from diptych.editing.maps import averaged, blurred, grown, resized
 from diptych.editing.masks import subjects_in
 from diptych.editing.matting import FoundMatte, GivenMatte
@@ -18,7 +18,8 @@ from diptych.io.oklab import to_oklab
 _LEAST_GROUND, _LEAST_STEADY_SHARE = 0.03, 0.12
 _STEADY = 0.018  # in Oklab
 _COPIES = 32
-_ROUGH_GRID = 24, 24
+_ROUGH_GRID, _ALIKE_ENOUGH = (24, 24), 0.3
+_REACH, _SHADE = 0.085, np.array([0.2, 1, 1], np.float32)  # in Oklab, where lightness counts less
 
 
 def wholeness(mask: Tensor) -> float:
@@ -32,12 +33,17 @@ def wholeness(mask: Tensor) -> float:
 
 
 def by_promise(drawings: Sequence[Image.Image]) -> list[Image.Image]:
-    """RGB drawings, first those whose subjects seem the most whole by their colours alone."""
-    small = np.array([each.resize(_ROUGH_GRID, Image.Resampling.BOX) for each in drawings])
-    weights = subject_weights(to_oklab(small), np.ones(small.shape[:3], np.float32))
-    usual = np.quantile(weights, 0.85, (1, 2), keepdims=True)
-    promise = np.array(list(map(wholeness, torch.from_numpy(weights > 0.35 * usual))))
-    return [drawings[index] for index in np.argsort(-promise, stable=True)]
+    """RGB drawings, first those whose subjects seem the most whole by their colours alone.
+
+    `subject_weights` takes every edge for ground, so the subject is sought again by its colours.
+    """
+    small = to_oklab(np.array([d.resize(_ROUGH_GRID, Image.Resampling.BOX) for d in drawings]))
+    weights = subject_weights(small, np.ones_like(small[..., 0])).reshape(len(small), -1)
+    pixels = small.reshape(len(small), -1, 3) * _SHADE
+    alike = likeness(pixels, typical(pixels, weights), _REACH).mean(2)
+    usual = (alike * weights).sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-12)
+    masks = torch.from_numpy(alike > _ALIKE_ENOUGH * usual).unflatten(1, _ROUGH_GRID)
+    return [d for d, _ in sorted(zip(drawings, masks, strict=True), key=lambda d: -wholeness(d[1]))]
 
 
 def trimmed(subject: Image.Image) -> Image.Image:

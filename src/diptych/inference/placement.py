@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Code = tuple[float, ...]  # which, unlike a tensor, can be a cache's key
 
-_CANDIDATES, _LOOKED_AT, _WHOLE_ENOUGH = 8, 3, 1.6
+_CANDIDATES, _LOOKED_AT, _WHOLE_ENOUGH = 8, 2, 1.0
 _SIDE, _PATCHES, _PROBES = 96, 81, 8
 _REMEMBERED = 64
 

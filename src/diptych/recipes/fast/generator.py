@@ -38,9 +38,11 @@ class Block(nn.Module):
 
 def upsampling_conv(x: Tensor, weight: Tensor) -> Tensor:
     """Nearest upsampling and a 3×3 convolution, as one 4×4 transposed one: 4/9 of the work."""
-    taps = F.pad(weight.transpose(0, 1).flip(2, 3), (1, 1, 1, 1))
+    # The taps are summed with channels last, so that the sums run along memory and need no copy.
+    taps = F.pad(weight.permute(1, 2, 3, 0).contiguous().flip(1, 2), (0, 0, 1, 1, 1, 1))
+    taps = taps[:, 1:] + taps[:, :-1]
     taps = taps[:, :, 1:] + taps[:, :, :-1]
-    return F.conv_transpose2d(x, taps[..., 1:] + taps[..., :-1], stride=2, padding=1)
+    return F.conv_transpose2d(x, taps.permute(0, 3, 1, 2), stride=2, padding=1)
 
 
 class Generator(nn.Module):
