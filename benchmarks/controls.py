@@ -135,15 +135,16 @@ def place_overlap(model: diptych.Model, count: int = 30) -> dict[str, float]:
 
 
 def without_strays(model: diptych.Model, count: int = 30) -> dict[str, float]:
-    """For each colour, the share of placed pictures that have it on under 1% of all that lies
-    outside the places. A ground may well be white, so that is left out."""
+    """For each colour, the share of its placed pictures in which no flower's colour covers 1% of
+    all that lies outside the places. A ground may well be white, so that is left out."""
     random, clean = np.random.default_rng(1), {colour: [] for colour in COLOURS[:-1]}
     y, x = (np.indices(model.frame.shape[::-1]) + 0.5) / model.size
     for seed, colour in zip(range(count * len(clean)), itertools.cycle(clean)):
         places = discs(1 + seed % 3, random)
         boxes = [np.maximum(abs(x - a), abs(y - b)) < size / 2 + 0.02 for a, b, size in places]
         (picture,) = model.generate(f"a {colour} flower", place=places, seed=seed)
-        clean[colour].append(colour_masks(picture)[colour][~np.any(boxes, 0)].mean() < 0.01)
+        masks, outside = colour_masks(picture), ~np.any(boxes, 0)
+        clean[colour].append(all(masks[each][outside].mean() < 0.01 for each in clean))
     return {colour: float(np.mean(each)) for colour, each in clean.items()}
 
 

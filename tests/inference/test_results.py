@@ -12,8 +12,9 @@ from diptych import UsageError
 from diptych.data.frames import Frame
 from diptych.inference.animations import save_animation
 from diptych.inference.outputs import Output, save_png
+from diptych.inference.positions import read_places
 from diptych.inference.scaling import scaled
-from diptych.inference.sheets import Label, make_sheet
+from diptych.inference.sheets import Label, make_sheet, placed_label
 
 SPRITE = Frame(16, 24, crop=False, alpha=True, pixel_art=True)
 
@@ -127,3 +128,11 @@ def test_a_sheet_shows_whole_pixels_on_a_checkerboard():
     assert same(label, cell)
     assert same(cell[opaque], expected[opaque][:, :3])
     assert np.unique(cell[~opaque]).tolist() == [196, 228]
+
+
+def test_a_label_names_what_is_at_each_place():
+    own = read_places(["0,0,1,a rose", "1,1,1,a lily", "0,1,1,a rose"])
+    assert placed_label(Label("a rose"), own) == Label("a rose; a lily")
+    mixed = [*read_places("1,0,1"), *own]
+    assert placed_label(Label("cat", "cat.png"), mixed) == Label("cat; a rose; a lily", "cat.png")
+    assert placed_label(Label("red"), []) == Label("red")

@@ -43,7 +43,8 @@ def by_promise(drawings: Sequence[Image.Image]) -> list[Image.Image]:
     alike = likeness(pixels, typical(pixels, weights), _REACH).mean(2)
     usual = (alike * weights).sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-12)
     masks = torch.from_numpy(alike > _ALIKE_ENOUGH * usual).unflatten(1, _ROUGH_GRID)
-    return [d for d, _ in sorted(zip(drawings, masks, strict=True), key=lambda d: -wholeness(d[1]))]
+    promise = [wholeness(mask) + float(mask.float().mean()) for mask in masks]  # many are whole
+    return [drawings[index] for index in np.argsort(promise)[::-1]]
 
 
 def trimmed(subject: Image.Image) -> Image.Image:

@@ -49,7 +49,7 @@ class Generation:
         check_within("strength", self.strength, 1)
         check_within("variety", self.variety, limits.VARIETY)
         counts = len(self.contents), len(self.styles), self.n, len(self.likes)
-        check_request(self.prompts, *counts, self.given_strength)
+        self.count = check_request(self.prompts, *counts, self.given_strength)
         self.content_seeds = [self.seed + i * (self.fix != "content") for i in range(self.n)]
         self.style_seeds = [first_style + i * (self.fix != "style") for i in range(self.n)]
 
