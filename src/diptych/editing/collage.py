@@ -44,7 +44,7 @@ def by_promise(drawings: Sequence[Image.Image]) -> list[Image.Image]:
     usual = (alike * weights).sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-12)
     masks = torch.from_numpy(alike > _ALIKE_ENOUGH * usual).unflatten(1, _ROUGH_GRID)
     promise = [wholeness(mask) + float(mask.float().mean()) for mask in masks]  # many are whole
-    return [drawings[index] for index in np.argsort(promise)[::-1]]
+    return [drawings[index] for index in np.argsort(promise)[::-1].tolist()]
 
 
 def trimmed(subject: Image.Image) -> Image.Image:
