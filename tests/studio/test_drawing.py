@@ -130,7 +130,7 @@ def test_a_refused_prompt_draws_nothing_and_a_doubtful_one_warns(visit):
             assert (visit.grid(), visit.command()) == ([], "")
         visit.act(partial(visit.field(label).fill, "red 🌻"))
         expect(visit.note).to_contain_text("no words for '🌻'")
-        assert "--seed 0 " not in visit.command()
+        assert "--style-seed 0 " not in visit.command()
 
 
 def test_the_page_says_when_the_prompt_or_roll_has_no_effect(visit):
@@ -154,7 +154,7 @@ def test_the_page_says_when_the_prompt_or_roll_has_no_effect(visit):
 def test_a_number_can_be_typed_into_any_slider(visit):
     sliders = [
         ("Create", "Variety", "--variety 0.3 ", "--variety 2.0 "),
-        ("Place", "Size of the latest subject, and the next", ",0.3 --out", ",1.0 --out"),
+        ("Place", "Size of the latest subject, and the next", ",0.3 --fix", ",1.0 --fix"),
         ("Blend", "Style", "--style 0.3 ", "--style 1.0 "),
     ]
     for tab, label, typed, most in sliders:
@@ -177,7 +177,9 @@ def test_no_action_is_lost_while_the_server_is_busy(visit):
             visit.canvas_click(x, 0.5)
         visit.thumbnails.nth(2).click()
         visit.field("Subject").fill("white")
-    expect(visit.visible("textarea")).to_have_value(re.compile("-seed 2 .*(--place .*){3} white"))
+    expect(visit.visible("textarea")).to_have_value(
+        re.compile("--style-seed 2 .*(--place .*){3} white")
+    )
     expect(visit.visible(".canvas i")).to_have_count(3)
 
 
