@@ -15,6 +15,7 @@ from sites import Visitor, distance, drawn_in_node, hosting, in_node
 from support import NARROW, contents, same, train_tiny
 
 import diptych
+from diptych.export.token_table import learned_tokens
 from diptych.export.web import packages
 from diptych.export.web.folder import check_free, write_site
 from diptych.export.web.packing import pack_json
@@ -40,14 +41,9 @@ TYPED = [
     *("a pinata's colour", "tshirts and a shirt", "a long sleeve or long-sleeves", "a t shirt"),
     *("red-gray", "花が赤い", "crimson frocks", "a sofa", "a sófa", "красный", "?", "🚂", "火车"),
     *("small", "short", "a zebra", "GROSSE STRASSE", "seven woman 🌹️", "tulips", "a tulip-sofa"),
-    *(
-        "constructor __proto__",
-        "IT’S 'S'sé 'sé",
-        "ΟΔΟΣ İ ﬂower",
-        "𝐫𝐞𝐝 𐐀",
-        "カタカナー ดอกไม้",
-        "dark",
-    ),
+    *("constructor __proto__", "IT’S 'S'sé 'sé", "ΟΔΟΣ İ ﬂower", "𝐫𝐞𝐝 𐐀"),
+    *("カタカナー ดอกไม้", "dark", "a zebra's red-zebra dress, not 12 🚂", "赤いのred花"),
+    *("€red→dress\u200bpants\0grey\x85couch", "“red”… — ¿dress?，[MASK]", "🌹red\ufe0fdress"),
 ]
 
 
@@ -115,24 +111,25 @@ def check_same(found, expected):
 def test_a_link_and_a_style_picture_draw_what_the_library_draws(
     name, models, visit, host, tmp_path
 ):
-    model, visitor = models[name], visit(name, "#prompt=a%20red%20one,%20green&seed=5")
-    expected = model.generate("a red one, green", seed=5, n=8)
+    model, prompt = models[name], "a red one, zebra"  # no model learned its last word
+    visitor = visit(name, f"#prompt={quote(prompt)}&seed=5")
+    expected = model.generate(prompt, seed=5, n=8)
     check_same(visitor.pictures(), expected)
     shown = visitor.images.evaluate_all("all => all.map(i => [i.alt, i.naturalHeight])")
-    assert shown == [["a red one, green", model.frame.height]] * 8
+    assert shown == [[prompt, model.frame.height]] * 8
 
     visitor.images.nth(2).click()
     with visitor.page.expect_download() as started:
         visitor.page.get_by_role("button", name="Download").click()
-    assert started.value.suggested_filename == "a-red-one-green-7.png"
+    assert started.value.suggested_filename == "a-red-one-zebra-7.png"
     saved = Image.open(shutil.copy(started.value.path(), tmp_path / "saved.png"))
     check_same([saved], expected[2:3])
-    assert saved.text == {"prompt": "a red one, green", "seed": "7"}
+    assert saved.text == {"prompt": prompt, "seed": "7"}
 
     assert not [path for path in host.asked if "picture_encoder" in path]
     visitor.page.locator("#file").set_input_files(tmp_path / "saved.png")
     expect(visitor.page.get_by_label("Lock layout")).to_be_checked()
-    found, styled = visitor.pictures(), model.generate("a red one, green", style=saved, seed=7, n=8)
+    found, styled = visitor.pictures(), model.generate(prompt, style=saved, seed=7, n=8)
     if model.frame.pixel_art:  # a pixel may lie midway between two colours
         assert (np.array(found) == np.array(styled)).mean() > 0.99
     else:
@@ -179,6 +176,7 @@ def test_text_stays_text_and_a_bad_file_is_named(visit):
     assert page.title() == page.get_by_role("heading").inner_text() == MARKUP
     expect(page.locator("footer")).to_contain_text(f"By {MARKUP}")
     expect(visitor.remark).to_contain_text("seed is no whole number")
+    expect(visitor.remark).to_contain_text('"alert" and "1", so they are left out.')
     page.evaluate("""() => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File(["notes"], "notes.png"));
@@ -193,6 +191,11 @@ def test_a_cut_off_download_is_named(name, host, visit):
     failure = visit("transparent").failure
     expect(failure).to_contain_text("cut off")
     expect(failure).to_contain_text("Reload" if name == "words.js" else name)
+
+
+def test_a_file_of_another_export_is_named(sites, host, visit):
+    host.damage["text.bin"] = lambda _: (sites / "tall" / "model" / "text.bin").read_bytes()
+    expect(visit("transparent").failure).to_contain_text("text.bin did not load: it belongs to")
 
 
 def test_a_page_opened_as_a_file_says_how_to_serve_it(sites, context):
@@ -211,7 +214,10 @@ def test_the_module_reads_words_as_the_library_does(encoder, tall, sites, tmp_pa
         site = shutil.copytree(site, tmp_path / "site")
         tokenizer = json.loads(tall.networks.text.batch_tokenizer().to_str())
         stored = {"tokenizer": tokenizer, "words": word_tables(model)}
-        (site / "model" / "text.bin").write_bytes(pack_json(stored))
+        (site / "model" / "text.bin").write_bytes(packed := pack_json(stored))
+        manifest = json.loads((site / "site.json").read_text())
+        manifest["files"]["model/text.bin"]["bytes"] = len(packed)
+        (site / "site.json").write_text(json.dumps(manifest))
     for typed, found in zip(TYPED, in_node(site, [["read", t] for t in TYPED]), strict=True):
         reading = model.read_words(typed)
         assert found == {
@@ -221,6 +227,12 @@ def test_the_module_reads_words_as_the_library_does(encoder, tall, sites, tmp_pa
             "inherited": reading.inherited,
             "refused": bool(reading.refused),
         }
+
+
+def test_a_site_holds_the_tokens_of_every_prompt_as_it_is_read(tall):
+    reading, held = tall.read_words(TYPED), set(learned_tokens(tall))
+    for index, prompt in enumerate(reading.prompts):
+        assert index in reading.refused or held.issuperset(tall.networks.text.tokenise(prompt).ids)
 
 
 def test_the_module_has_numpys_noise_and_refuses_what_the_library_does(sites):
@@ -234,8 +246,8 @@ def test_the_module_has_numpys_noise_and_refuses_what_the_library_does(sites):
     assert kinds == ["prompt"] * 5 + ["argument"] * 2 + ["picture"]
 
 
-def test_a_site_with_a_word_list_keeps_to_30_megabytes(sites):
-    assert sum(p.stat().st_size for p in (sites / "tall").rglob("*") if p.is_file()) <= 30e6
+def test_a_site_with_a_word_list_has_no_other_words_tokens(sites):
+    assert sum(p.stat().st_size for p in (sites / "tall" / "model" / "tokens").iterdir()) < 1e6
 
 
 def test_a_model_of_the_paper_replaces_an_earlier_site(sites, hdgan, cli, tmp_path):

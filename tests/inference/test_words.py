@@ -30,7 +30,7 @@ def reader(model):
 @pytest.mark.parametrize(
     ("typed", "read"),
     [
-        ("A RED Dress, please!", "A RED Dress, please!"),
+        ("A RED Dress, please!", "a red dress, please!"),
         ("gray dresses", "grey dress"),
         ("the Centre of a harbor", "the center of a harbour"),
         ("daisies' leaf", "daisy' leaves"),
@@ -40,6 +40,8 @@ def reader(model):
         ("a t shirt", "a t-shirt"),
         ("red-gray", "red-grey"),
         ("花が赤い", "花が赤い"),
+        (" “red”\n→ dress\u200bpants ", "“red” dress pants"),
+        ("赤いdress", "赤い dress"),
     ],
 )
 def test_other_forms_of_a_word_are_read_as_the_learned_one_without_remark(reader, typed, read):
@@ -55,6 +57,20 @@ def test_a_synonym_is_read_as_the_learned_word(reader, typed, read):
     reading = reader().check([f"a {typed}"])
     assert (reading.prompts, reading.synonyms) == ([f"a {read}"], {typed: read})
     assert reading.remarks == [f'Reading "{typed}" as "{read}".']
+
+
+@pytest.mark.parametrize(
+    ("typed", "read", "named"),
+    [
+        ("a zebra's red dress", "a red dress", '"zebra", so it is'),
+        ("red-zebra-grey zebra-pants", "red grey pants", '"zebra", so it is'),
+        ("not 12 blue shorts 🚂!", "blue shorts !", '"not", "12" and "🚂", so they are'),
+    ],
+)
+def test_other_words_are_named_and_left_out(reader, typed, read, named):
+    reading = reader().check([typed])
+    assert reading.prompts == [read]
+    assert reading.remarks == [f"This model did not learn {named} left out."]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +98,8 @@ def test_a_refusal_guesses_at_a_typo(reader):
 
 
 def test_a_caption_of_fillers_is_a_prompt(reader):
-    assert reader(["A", "b"]).read(["a", "the", "a zebra"]).refused == [1, 2]
+    reading = reader(["A", "b"]).read(["a", "the", "a zebra"])
+    assert (reading.refused, reading.prompts) == ([1, 2], ["a", "the", "a zebra"])
 
 
 def test_the_multilingual_encoder_gets_every_prompt_as_it_is(reader):
@@ -122,10 +139,11 @@ def test_the_command_draws_a_synonym_and_names_the_unknown(cli, run, model, tmp_
     found = json.loads(out)
     assert (status, found["unknown_words"]) == (0, ["locomotive"])
     assert found["synonyms"] == {"crimson": "red"}
-    assert err == 'Reading "crimson" as "red".\nThis model did not learn "locomotive".\n'
+    left_out = 'This model did not learn "locomotive", so it is left out.'
+    assert err == f'Reading "crimson" as "red".\n{left_out}\n'
     picture = Image.open(found["pictures"][0]["path"])
     assert picture.text["prompt"] == found["pictures"][0]["prompt"] == typed
-    assert same([picture], model.without_words().generate("red petals by a Locomotive"))
+    assert same([picture], model.without_words().generate("red petals by a"))
     assert model.encode_text("crimson").equal(model.encode_text("red"))
     assert not model.encode_text("crimson").equal(model.without_words().encode_text("crimson"))
 

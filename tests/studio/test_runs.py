@@ -73,7 +73,7 @@ def test_a_run_is_followed_from_start_to_end(
         expect(visit.field("Lock style")).not_to_be_checked()
         visit.press("petals")
         expect(visit.field("Prompt")).to_have_value("a <b>locomotive petals")
-        expect_note(visit, 'This model did not learn "b" and "locomotive".')
+        expect_note(visit, 'This model did not learn "b" and "locomotive", so they are left out.')
         assert same(visit.grid(), model.generate("a <b>locomotive petals", n=8))
         visit.open_tab("Blend")
         expect(visit.image("Blend")).to_be_visible()

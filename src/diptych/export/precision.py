@@ -12,9 +12,9 @@ _LARGEST = float(np.finfo(np.float16).max)
 
 def compact(graph: ModelProto, name: str, model: Model) -> bytes:
     """The file of the graph called `name`."""
-    rounded = _bears_rounding(name, model)
+    rounded = bears_rounding(name, model)
     picked = set()  # the stored styles come after the choice of one
-    if name == "suitable_style" and _bears_rounding("generator", model):
+    if name == "suitable_style" and bears_rounding("generator", model):
         picked = {node.input[0] for node in graph.graph.node if node.op_type == "GatherND"}
     for weight in graph.graph.initializer:
         if weight.data_type != TensorProto.FLOAT or np.prod(weight.dims) < _FEWEST_HALVED:
@@ -34,7 +34,7 @@ def halve_token_table(text_encoder: ModelProto, model: Model) -> None:
         return
     name, table = taken
     weights = text_encoder.graph.initializer
-    kept = [] if _bears_rounding("text_encoder", model) else learned_tokens(model)
+    kept = [] if bears_rounding("text_encoder", model) else learned_tokens(model)
     if kept:
         rows = numpy_helper.from_array(np.array(kept, np.int64)[:, None], f"{name}.rows")
         weights.extend([rows, numpy_helper.from_array(table[kept], f"{name}.exact")])
@@ -44,7 +44,7 @@ def halve_token_table(text_encoder: ModelProto, model: Model) -> None:
     weights.append(_halved(text_encoder, table, name))
 
 
-def _bears_rounding(name: str, model: Model) -> bool:
+def bears_rounding(name: str, model: Model) -> bool:
     """Rounding must not come before a choice, which it would now and then turn: of a stored style,
     of a palette's colour, or of whether a pixel is clear and so black."""
     if name == "picture_encoder":  # JPEG decoders differ by more

@@ -1,6 +1,7 @@
 """MiniLM's table of token embeddings, which outweighs all the rest of a model."""
 
 import string
+import unicodedata
 
 import numpy as np
 from onnx import ModelProto, TensorProto, numpy_helper
@@ -22,8 +23,8 @@ def take_table(text_encoder: ModelProto, model: Model) -> tuple[str, np.ndarray]
 
 
 def learned_tokens(model: Model) -> list[int]:
-    """The tokens of prompts that have no unknown word, the commonest first. A model without a word
-    list has none."""
+    """The tokens of prompts as `read_words` gives them: the one for unreadable text, and then the
+    commonest first. A model without a word list has none."""
     text, words = model.networks.text, model.words
     if not (words and isinstance(text, MiniLM)):
         return []
@@ -31,5 +32,15 @@ def learned_tokens(model: Model) -> list[int]:
     parts = [part for word in usual if "-" in word for part in word.split("-")]
     pieces = [",", ".", *usual, *sorted(FILLERS), *parts, *words.inherited]
     pieces += [*string.punctuation, "’", "'s 't 'd 'm 'll 're 've"]
-    encodings = text.tokenizer.encode_batch_fast(pieces)
-    return list(dict.fromkeys(token for encoding in encodings for token in encoding.ids))
+    encodings = text.tokenizer.encode_batch(pieces)
+    tokens = [token for encoding in encodings for token in encoding.ids]
+    # Words of a script without spaces run together, and so make tokens that none has alone.
+    # Punctuation takes in the "##" that starts those.
+    signs = {sign for e in encodings for sign in "".join(e.tokens) if not sign.isascii()}
+    further = sorted(
+        token
+        for piece, token in text.tokenizer.get_vocab().items()
+        if all(s in signs or unicodedata.category(s).startswith("P") for s in piece)
+    )
+    unread = [text.tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")]
+    return list(dict.fromkeys(t for t in [*unread, *tokens, *further] if t is not None))

@@ -8,16 +8,16 @@ from onnx import ModelProto, TensorProto, helper
 from onnxscript.optimizer import remove_unused_nodes
 
 from diptych.export.graphs import trace_graphs
-from diptych.export.precision import compact
+from diptych.export.precision import bears_rounding, compact
 from diptych.export.token_table import learned_tokens, take_table
 from diptych.export.web.packing import pack_json, pack_numbers
-from diptych.export.web.shards import ROWS, make_shards, row_order
+from diptych.export.web.shards import ROWS, make_shards
 from diptych.export.web.word_tables import word_tables
 from diptych.inference.model import Model
 
 
-def model_files(model: Model, room: float) -> dict[str, bytes]:
-    """By their names in the site. The token table is made to leave them within `room` bytes."""
+def model_files(model: Model) -> dict[str, bytes]:
+    """By their names in the site."""
     sampler = "suitable_style" if model.networks.suits_styles else "style_sampler"
     graphs = trace_graphs(model, ["text_encoder", sampler, "generator", "picture_encoder"])
     if encoder := graphs.get("picture_encoder"):
@@ -35,14 +35,19 @@ def model_files(model: Model, room: float) -> dict[str, bytes]:
     assert tokenizer
     text: dict[str, Any] = {"tokenizer": json.loads(tokenizer.to_str()), "table": None}
     text["words"] = word_tables(model)
-    if not taken:
-        return files | {"model/text.bin": pack_json(text)}
-    table, learned = taken[1], learned_tokens(model)
-    order = row_order(len(table), learned)
-    text["table"] = {"order": order, "width": table.shape[1], "rows": ROWS}
-    files["model/text.bin"] = pack_json(text)
-    shards = make_shards(table[order], len(learned), room - sum(map(len, files.values())))
-    return files | {f"model/tokens/{number}.bin": shard for number, shard in enumerate(shards)}
+    if taken:
+        table = taken[1]
+        tokens = _tokens_of_prompts(model, len(table))
+        text["table"] = {"tokens": tokens, "width": table.shape[1], "rows": ROWS}
+        shards = make_shards(table[tokens], bears_rounding("text_encoder", model))
+        files |= {f"model/tokens/{number}.bin": shard for number, shard in enumerate(shards)}
+    return files | {"model/text.bin": pack_json(text)}
+
+
+def _tokens_of_prompts(model: Model, count: int) -> list[int]:
+    """Those of learned words come first, so that most prompts need only the first few shards."""
+    any_word = not model.words or model.config.encoder == "multilingual"
+    return list(dict.fromkeys([*learned_tokens(model), *range(count * any_word)]))
 
 
 def _add_table_input(text_encoder: ModelProto, name: str, table: np.ndarray) -> None:

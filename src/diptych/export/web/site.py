@@ -16,7 +16,6 @@ from diptych.runtime.errors import ModelError
 from diptych.runtime.lazy import require_extra
 
 _STATIC = Path(__file__).parent / "static"
-_SITE_BYTES = 29_900_000  # 30 MB, less the manifest
 _OFFERED = 24  # words
 
 
@@ -40,8 +39,7 @@ def export_web(
             "This model reads embeddings, not text, so a page could take no prompt. Use --onnx."
         )
     described = describe(model) | _for_the_page(model, prompt)
-    files |= package_files()
-    files |= model_files(model, _SITE_BYTES - sum(map(len, files.values())))
+    files |= package_files() | model_files(model)
     if not force:
         check_free(folder, files)
     return write_site(folder, files, described)

@@ -38,6 +38,8 @@ def _spelling() -> dict[str, Any]:
     lower = (c for c in map(chr, range(_CASED)) if c == c.lower())
     return {
         "word": _for_javascript(spelling.WORD_PATTERN),
+        "gap": _for_javascript(spelling.GAP_PATTERN),
+        "left_out": spelling.LEFT_OUT,
         "folds": [(c, c.casefold()) for c in lower if c != c.casefold()],
         "accents": spelling.ACCENTS.pattern,
         "american": list(AMERICAN.items()),

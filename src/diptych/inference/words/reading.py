@@ -1,4 +1,4 @@
-"""Reading prompts by a model's word list: what is refused, replaced and remarked on."""
+"""Reading prompts by a model's word list: what is refused, replaced, left out and remarked on."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from diptych.data.dataset import Text
 from diptych.inference.prompts import check_prompt
 from diptych.inference.words.english import FILLERS
 from diptych.inference.words.lookup import Lookup
-from diptych.inference.words.spelling import find_words
+from diptych.inference.words.spelling import LEFT_OUT, close_gaps, find_words
 from diptych.inference.words.word_list import WordList
 from diptych.networks.minilm import MiniLM
 from diptych.networks.tokens import TextEncoder
@@ -21,7 +21,11 @@ OFFERED, _MOST_NAMED, _LONGEST_SHOWN = 12, 12, 80
 class _Match(NamedTuple):
     kind: Literal["filler", "learned", "inherited", "synonym", "unknown"]
     word: str
-    """What the text encoder gets."""
+    """As the captions have it, unless it is unknown."""
+
+
+_Found = tuple[str, int, int, _Match]
+"""A word of a prompt, its start and end, and what it is read as."""
 
 
 @dataclass
@@ -29,9 +33,11 @@ class Reading:
     """What a model makes of some prompts. Words are in lower case, and each is named once."""
 
     prompts: list[Text] = field(default_factory=list)
-    """As the text encoder gets them."""
+    """As the text encoder gets them. One that is refused stays as it is."""
 
     unknown: list[str] = field(default_factory=list)
+    """Words that it did not learn, and that no learned one stands for."""
+
     synonyms: dict[str, str] = field(default_factory=dict)
     """The learned word that is read in place of each."""
 
@@ -46,8 +52,8 @@ class Reading:
 
 
 class Reader:
-    """The `multilingual` encoder may know a word by its translation, so for it nothing is refused
-    or replaced. An encoder that is no MiniLM gives no synonyms beyond those that are listed."""
+    """The `multilingual` encoder may know a word by its translation, so it gets every prompt
+    as it is. An encoder that is no MiniLM gives no synonyms beyond those that are listed."""
 
     def __init__(self, words: WordList, encoder: TextEncoder, encoder_name: str) -> None:
         self._words, self.multilingual = words, encoder_name == "multilingual"
@@ -65,10 +71,10 @@ class Reader:
                 matches = list(self._matches(prompt))
                 seen |= {word: match for word, _, _, match in matches}
                 if not self.multilingual:
-                    reading.refused += [index] * self._says_nothing([m for *_, m in matches])
-                    for word, start, end, match in reversed(matches):
-                        if match.word != word:
-                            prompt = prompt[:start] + match.word + prompt[end:]
+                    if self._says_nothing([match for *_, match in matches]):
+                        reading.refused.append(index)
+                    else:
+                        prompt = _rewritten(prompt, matches)
             reading.prompts.append(prompt)
         reading.unknown = [word for word, match in seen.items() if match.kind == "unknown"]
         reading.inherited = [word for word, match in seen.items() if match.kind == "inherited"]
@@ -100,7 +106,7 @@ class Reader:
             return False
         return not matches or any(match.word not in self._words.bare for match in matches)
 
-    def _matches(self, prompt: str) -> Iterator[tuple[str, int, int, _Match]]:
+    def _matches(self, prompt: str) -> Iterator[_Found]:
         """Each word with its span. Two make one if the captions join them, as in "longsleeve"."""
         words = list(self._words_of(prompt))[::-1]
         while words:
@@ -143,8 +149,17 @@ class Reader:
             yield f"This model has {words} only from the one that it started from, if at all."
         if reading.unknown:
             words = _listed(map(_quoted, reading.unknown))
-            hope = "A translation of a learned word may still work."
-            yield f"This model did not learn {words}.{f' {hope}' * self.multilingual}"
+            outcome = f", so {'they are' if reading.unknown[1:] else 'it is'} left out"
+            if self.multilingual:
+                outcome = ". A translation of a learned word may still work"
+            yield f"This model did not learn {words}{outcome}."
+
+
+def _rewritten(prompt: str, matches: list[_Found]) -> str:
+    """In the model's own words. So an exported site needs the tokens of no others."""
+    for _, start, end, (kind, word) in reversed(matches):
+        prompt = prompt[:start] + (LEFT_OUT if kind == "unknown" else word) + prompt[end:]
+    return close_gaps(prompt)
 
 
 def _quoted(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from tokenizers import Regex
+from tokenizers.normalizers import Replace
 from tokenizers.pre_tokenizers import Split
 
 from diptych.inference.words.english import AMERICAN, NO_PLURALS, PLURALS
@@ -14,8 +15,17 @@ _KATAKANA = r"\p{Katakana}ー"
 _LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]&&[^{_UNSPACED}{_KATAKANA}\uFE0F]]+"
 _ALONE = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*|[{_KATAKANA}]+|\p{{So}}"
 _WORD = rf"{_ALONE}|{_LETTERS}(?:-{_LETTERS})*"
-WORD_PATTERN = rf"['’](?i:s|t|d|m|ll|re|ve)\b|{_WORD}"
+_CONTRACTION = r"['’](?i:s|t|d|m|ll|re|ve)\b"
+WORD_PATTERN = rf"{_CONTRACTION}|{_WORD}"
 _WORDS = Split(Regex(WORD_PATTERN), "removed", invert=True)
+
+LEFT_OUT = "\0"
+"""Stands for a word that is to go, until `close_gaps`."""
+
+_NO_TEXT = r"[^\p{L}\p{N}\p{M}\p{So}\p{P}!-~]|\uFE0F"
+_SEAM = rf"(?<=[{_UNSPACED}{_KATAKANA}\p{{So}}])(?=[\p{{Latin}}0-9])"
+GAP_PATTERN = rf"(?:-?\x00(?:-|{_CONTRACTION})?|{_NO_TEXT})+|{_SEAM}"
+_GAPS = Replace(Regex(GAP_PATTERN), " ")
 
 ACCENTS = re.compile(r"[\u0300-\u036f-]")
 BRITISH = [
@@ -50,6 +60,13 @@ def find_words(text: str) -> list[tuple[str, int, int]]:
         for word, (start, end) in _WORDS.pre_tokenize_str(text)
         if word[0] not in "'’"
     ]
+
+
+def close_gaps(text: str) -> str:
+    """Only its words and punctuation, with single spaces. A word that is `LEFT_OUT` takes its
+    hyphens and its `'s` along. A tokenizer would join a Latin word to any other sign, or to an
+    emoji or a kana before it, and find other tokens in the two."""
+    return _GAPS.normalize_str(text).strip()
 
 
 def plain(word: str) -> str:

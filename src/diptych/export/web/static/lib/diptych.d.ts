@@ -37,6 +37,8 @@ export interface Info {
   words: string[];
   /** A few of them to offer. */
   offered: string[];
+  /** Whether it gets every prompt as it is typed, since it may know a word by its translation. */
+  multilingual: boolean;
   /** The source and the licence of its data, and of the data behind any model it started from. */
   credits: string[];
   /** The Hugging Face repos whose weights it has parts of. */
@@ -73,7 +75,7 @@ export interface Picture extends Pixels {
 export interface Reading {
   /** As the text encoder gets it. */
   prompt: string;
-  /** The words that the model did not learn. */
+  /** The words that the model did not learn. They are left out, unless it is multilingual. */
   unknown: string[];
   /** Pairs of a word and the learned one that is read in its place. */
   synonyms: [string, string][];

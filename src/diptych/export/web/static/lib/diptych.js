@@ -73,6 +73,7 @@ class Model {
       pixelArt: site.manifest.pixel_art,
       takesPictures: ENCODER in site.manifest.files,
       words: text.reader?.meaningful ?? [],
+      multilingual: text.reader?.tables.multilingual ?? false,
     };
   }
 

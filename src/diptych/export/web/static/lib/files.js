@@ -52,10 +52,11 @@ export class Site {
    * @param {(bytes: number) => void} [onProgress] Told how much of the file has arrived.
    */
   read(name, onProgress) {
+    const { bytes, crc32 } = this.manifest.files[name];
     // The checksum keeps a cache from mixing the files of two exports.
-    const url = new URL(`${name}?${this.manifest.files[name].crc32}`, this.base);
+    const url = new URL(`${name}?${crc32}`, this.base);
     const attempt = async (/** @type {RequestCache} */ cache) =>
-      unpack(await get(url, cache), onProgress);
+      unpack(await get(url, cache), bytes, onProgress);
     // A cache may hold the very copy that was cut off.
     return explained(name, () => attempt("default").catch(() => attempt("reload")));
   }
@@ -106,9 +107,10 @@ async function get(url, cache) {
 
 /**
  * @param {Response} response
+ * @param {number} length As the manifest has it.
  * @param {(bytes: number) => void} [onProgress]
  */
-async function unpack(response, onProgress) {
+async function unpack(response, length, onProgress) {
   let arrived = 0;
   const counter = new TransformStream({
     transform(chunk, controller) {
@@ -121,6 +123,7 @@ async function unpack(response, onProgress) {
   const buffer = await new Response(stream).arrayBuffer().catch((cause) => {
     throw new Error("it is cut off or damaged", { cause });
   });
+  if (arrived !== length) throw new Error("it belongs to another export of the site");
   const [planes] = new Uint8Array(buffer, 0, 1);
   const stored = new Uint8Array(buffer, 1);
   if (planes === 1) return stored;
@@ -141,7 +144,7 @@ async function explained(name, fetching) {
     return await fetching();
   } catch (cause) {
     const why = cause instanceof SyntaxError ? "it is cut off or damaged" : Object(cause).message;
-    const step = "Check the connection and try again. If the site is yours, upload all of it anew.";
+    const step = "Check the connection, and reload. If the site is yours, upload all of it anew.";
     throw new DiptychError("download", `${name} did not load: ${why}. ${step}`, { cause });
   }
 }

@@ -3,7 +3,7 @@
 /**
  * @typedef {[string, string][]} Pairs
  * @typedef {{word: string, start: number, end: number}} Span
- * @typedef {{word: string, accents: string, no_plurals: string[]}
+ * @typedef {{no_plurals: string[]} & Record<"word" | "gap" | "left_out" | "accents", string>
  *   & Record<"folds" | "american" | "british" | "endings" | "irregular", Pairs>} Rules
  */
 
@@ -13,6 +13,7 @@ export class Spelling {
     const compiled = (/** @type {Pairs} */ pairs) =>
       pairs.map(([from, to]) => ({ from: new RegExp(from, "gu"), to }));
     this.word = new RegExp(rules.word, "giv");
+    this.gap = new RegExp(rules.gap, "giv");
     this.accents = new RegExp(rules.accents, "gu");
     this.british = compiled(rules.british);
     this.endings = compiled(rules.endings);
@@ -35,6 +36,11 @@ export class Spelling {
         start: offset + index,
         end: offset + index + typed.length,
       }));
+  }
+
+  /** @param {string} text */
+  closeGaps(text) {
+    return text.replace(this.gap, " ").trim();
   }
 
   /** @param {string} lower A word in lower case. */

@@ -9,7 +9,7 @@ import { Reader } from "./words.js";
 /**
  * @import { Reading } from "./diptych.js"
  * @import { Site } from "./files.js"
- * @typedef {{order: number[], width: number, rows: number}} Table As `shards.py` stores it.
+ * @typedef {{tokens: number[], width: number, rows: number}} Table As `shards.py` stores it.
  * @typedef {object} Stored
  * @property {{padding: {strategy: {Fixed?: number}}}} tokenizer
  * @property {import("./words.js").Tables | null} words
@@ -83,22 +83,23 @@ export class Text {
 }
 
 /**
- * Gives the embeddings of tokens. It fetches each shard when it first needs it.
+ * Gives the embeddings of tokens. It fetches each shard when it first needs it. A token that the
+ * site lacks gets the first row, which is that of unreadable text.
  * @param {Site} site
  * @param {Table} table
  */
-function embedder(site, { order, width, rows }) {
-  const places = new Uint32Array(order.length);
-  for (const [place, token] of order.entries()) places[token] = place;
-  const shards = Array.from({ length: Math.ceil(order.length / rows) }, (_, number) =>
+function embedder(site, { tokens: held, width, rows }) {
+  const places = new Map(held.map((token, place) => [token, place]));
+  const shards = Array.from({ length: Math.ceil(held.length / rows) }, (_, number) =>
     once(() => site.read(`model/tokens/${number}.bin`)),
   );
   return async (/** @type {number[]} */ tokens) => {
     const values = new Float32Array(tokens.length * width);
     const fill = async (/** @type {number} */ token, /** @type {number} */ at) => {
-      const { buffer } = await shards[Math.floor(places[token] / rows)]();
+      const place = places.get(token) ?? 0;
+      const { buffer } = await shards[Math.floor(place / rows)]();
       const count = buffer.byteLength / 4 / (2 + width);
-      const row = places[token] % rows;
+      const row = place % rows;
       const [start, step] = new Float32Array(buffer, 8 * row, 2);
       const steps = new Uint32Array(buffer, 8 * count + 4 * width * row, width);
       values.set(

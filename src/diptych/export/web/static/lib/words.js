@@ -45,19 +45,30 @@ export class Reader {
     const seen = [...new Map(matches.map((match) => [match.word, match])).values()];
     const ofKind = (/** @type {Match["kind"]} */ kind) => seen.filter((m) => m.kind === kind);
     const { multilingual, bare } = this.tables;
-    let prompt = typed;
-    for (const { word, read, start, end } of multilingual ? [] : matches.toReversed()) {
-      if (read !== word) prompt = prompt.slice(0, start) + read + prompt.slice(end);
-    }
     const empty = matches.every(({ kind }) => kind === "filler" || kind === "unknown");
     const caption = matches.length > 0 && matches.every(({ read }) => bare.includes(read));
+    const refused = empty && !caption && !multilingual;
     return {
-      prompt,
+      prompt: refused || multilingual ? typed : this.#rewritten(typed, matches),
       unknown: ofKind("unknown").map(({ word }) => word),
       synonyms: ofKind("synonym").map(({ word, read }) => [word, read]),
       inherited: ofKind("inherited").map(({ word }) => word),
-      refused: empty && !caption && !multilingual,
+      refused,
     };
+  }
+
+  /**
+   * @param {string} prompt
+   * @param {(Span & Match)[]} matches
+   */
+  #rewritten(prompt, matches) {
+    const { left_out: leftOut } = this.tables.spelling;
+    const marked = matches.reduceRight(
+      (text, { kind, read, start, end }) =>
+        text.slice(0, start) + (kind === "unknown" ? leftOut : read) + text.slice(end),
+      prompt,
+    );
+    return this.spelling.closeGaps(marked);
   }
 
   /**

@@ -89,7 +89,8 @@ class Page {
    * @param {boolean} lockStyle
    */
   #lockStyle(lockStyle) {
-    const stylePrompt = lockStyle ? this.results.chosen?.state.prompt : undefined;
+    const held = lockStyle ? this.results.chosen?.state : undefined;
+    const stylePrompt = held?.stylePrompt ?? held?.prompt;
     this.#fromChosen({ lockStyle, stylePrompt, style: undefined });
   }
 
@@ -158,7 +159,7 @@ class Page {
         const { file, reading } = await this.model.draw(state.prompt, optionsOf(own));
         if (state !== this.#state) return;
         this.results.show(index, file, own);
-        if (!index) tell("", `${this.#remark} ${remarksOn(reading)}`.trim());
+        if (!index) tell("", `${this.#remark} ${remarksOn(reading, this.info)}`.trim());
         control("download").disabled = false;
       }
     } catch (error) {

@@ -4,14 +4,20 @@
 
 const MOST_NAMED = 6;
 
-/** @param {Reading} reading */
-export function remarksOn({ synonyms, inherited, unknown }) {
+/**
+ * @param {Reading} reading
+ * @param {Info} info
+ */
+export function remarksOn({ synonyms, inherited, unknown }, { multilingual }) {
+  const outcome = multilingual
+    ? ". A translation of a learned word may still work"
+    : `, so ${unknown.length > 1 ? "they are" : "it is"} left out`;
   const pairs = synonyms.map(([word, read]) => `${quoted(word)} as ${quoted(read)}`);
   const sentences = [
     pairs.length && `Reading ${listed(pairs)}.`,
     inherited.length &&
       `This model has ${listed(inherited.map(quoted))} only from the one that it started from.`,
-    unknown.length && `This model did not learn ${listed(unknown.map(quoted))}.`,
+    unknown.length && `This model did not learn ${listed(unknown.map(quoted))}${outcome}.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
