@@ -124,7 +124,7 @@ def test_codes_are_stored_whole_for_their_own_model(model, flowers, photos, tmp_
 def test_words_that_the_model_cannot_read_are_named(model, capsys):
     model.generate("a red flower")
     assert "no words" not in capsys.readouterr().err
-    model.generate("a red 🌻")
+    model.without_words().generate("a red 🌻")
     assert "no words for '🌻'" in capsys.readouterr().err
 
 
