@@ -164,7 +164,7 @@ class Gist(_OnBackbone):
 
 
 class LastMap(_OnBackbone):
-    """The mean of ResNet-18's last map, which no loss uses: cheap enough to watch a run by."""
+    """The mean of ResNet-18's last map: cheap enough to watch a run by."""
 
     batch = 32
     preparation = "bilinear to 96"

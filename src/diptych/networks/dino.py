@@ -57,7 +57,7 @@ class DinoV2:
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
         if self._onednn:
-            return torch.ops.mkldnn._linear_pointwise(x, *self._pair(name), "none", [], "")
+            return F.linear(x.to_mkldnn(), *self._pair(name)).to_dense()
         return F.linear(x, *self._pair(name))
 
     def _norm(self, name: str, x: Tensor) -> Tensor:

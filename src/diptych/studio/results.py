@@ -131,8 +131,8 @@ class GridTab(Tab[Request]):
             )
         alike = len({picture.tobytes() for picture in pictures}) == 1
         files = tuple(map(self.workspace.keep, pictures))
-        hint = " ".join(model.read_words(state.prompts).remarks)
-        return Drawing(files, model.unread(state.prompts), alike, hint)
+        reading = model.read_words(state.prompts)
+        return Drawing(files, model.unread(reading.prompts), alike, " ".join(reading.remarks))
 
     def show(self, state: Request, drawing: Drawing) -> Updates:
         words = {self.words: markup.words(self.workspace.offered)}
