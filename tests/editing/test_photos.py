@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from support import contents, sprite, train_tiny
 
 import diptych
 from diptych.data import garden
-from diptych.editing import finder
+from diptych.editing.finder import Finder
+from diptych.inference.photo_files import photos_in
 from diptych.training import tracker
 
 LEFT, RIGHT = (0.2, 0.5), (0.84, 0.5)
@@ -95,6 +97,15 @@ def test_bad_and_foreign_photos_are_named_and_the_rest_are_done(cli, tmp_path):
     assert np.array_equal(same, Image.linear_gradient("L").convert("RGBA"))
 
 
+def test_a_folder_gives_its_pictures_but_not_hidden_ones_or_earlier_results(tmp_path):
+    for name in ("b.jpg", "a/c.PNG", "a/.d.png", "e.txt", "out/b-red.png", "outer/f.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    expected = [str(tmp_path / name) for name in ("a/c.PNG", "b.jpg", "outer/f.png")]
+    assert photos_in([str(tmp_path)], tmp_path / "out") == expected
+    assert len(photos_in([str(tmp_path / "out")], tmp_path)) == 1
+
+
 def test_nothing_of_the_users_is_replaced(cli, run, tmp_path):
     sprite(40, 40).save(photo := tmp_path / "a.png")
     shutil.copy(photo, other := tmp_path / "a-red.png")
@@ -136,7 +147,7 @@ def test_a_picture_of_any_shape_is_taken(default_model, size):
 
 def test_a_run_learns_where_its_own_subjects_are(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(tracker, "_FINDER_AFTER", 4)
-    monkeypatch.setattr(finder, "PICTURES", 8)
+    monkeypatch.setattr(Finder, "of_data", partial(Finder.of_data, count=8))
     model = train_tiny(folder, tmp_path / "run", steps=3)
     assert json.loads((model.path / "config.json").read_text())["finder"]
     y, x = np.indices((128, 128)) / 128

@@ -61,6 +61,18 @@ def test_a_print_keeps_its_colour(model):
     assert np.abs(np.subtract(edited.getpixel((80, 60)), (240, 200, 30))).max() <= 2
 
 
+def test_no_rim_of_the_old_colour_stays_around_a_print(model):
+    share = ((12 - RADIUS) / 4).clip(0, 1)[..., None]
+    photo = Image.fromarray((235 + share * np.subtract((235, 190, 20), 235)).astype(np.uint8))
+    (edited,) = model.edit(photo, "black", mask=MASK)
+    assert np.array(edited)[MIDDLE, 2].max() < 110
+
+
+def test_the_picture_that_was_given_stays_as_it_is(model):
+    model.edit(photo := cloth((190, 30, 40)), "blue", mask=MASK)
+    assert same(photo, cloth((190, 30, 40)))
+
+
 def test_a_rough_mask_gives_the_true_edge_with_none_of_the_grounds_colour(monkeypatch):
     monkeypatch.setattr(matting, "_STRIP", 50_000)
     y, x = np.indices((600, 800))

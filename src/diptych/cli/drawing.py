@@ -10,12 +10,15 @@ from click import Choice, FloatRange, IntRange, argument, command, option
 
 import diptych
 from diptych.cli.shared import (
+    Command,
+    describe_pictures,
     device_option,
     expand_wildcards,
     force_option,
     json_option,
     model_option,
     path,
+    pictures_argument,
     report,
     seed_option,
 )
@@ -31,13 +34,8 @@ if TYPE_CHECKING:
     from diptych.inference.sheets import Label
 
 Names = tuple[str, ...]
-Command = Callable[..., None]
 
 _MOST_SCALE = limits.SCALED_SIDE // 16  # for the smallest model
-
-_pictures_argument = argument(
-    "pictures", nargs=-1, required=True, metavar="PICTURE...", callback=expand_wildcards
-)
 
 
 def _pictures_option(name: str, meaning: str) -> Callable[[Command], Command]:
@@ -83,13 +81,10 @@ class _Job:
     ) -> None:
         """Write the pictures with `Output.write`, and report them."""
         written = self._output.write(pictures, self.model.frame, rows, columns, **pace)
-        absent = dict.fromkeys(("prompt", "style", "seed"))
-        entries = [{"path": str(file)} | absent | notes for file, notes in written]
-        count = f"{len(entries):,} picture{'s' * (len(entries) != 1)}"
         index = {"index": str(self._output.index)} if self._output.index else {}
         files = " and ".join([str(self._output.path), *index.values()])
-        document = {"pictures": entries} | index | self._words
-        report(self._as_json, document, f"Wrote {count} to {files}")
+        entries, summary = describe_pictures(written, files)
+        report(self._as_json, {"pictures": entries} | index | self._words, summary)
 
 
 @command()
@@ -177,7 +172,7 @@ def generate(
 
 
 @command()
-@_pictures_argument
+@pictures_argument
 @model_option
 @option("--out", type=path, required=True, metavar="FILE.safetensors", help="For the codes.")
 @force_option
@@ -195,7 +190,7 @@ def encode(
 
 
 @command()
-@_pictures_argument
+@pictures_argument
 @model_option
 @_output_options
 def reconstruct(pictures: Names, **options: Any) -> None:

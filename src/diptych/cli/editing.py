@@ -1,26 +1,25 @@
 """`diptych edit` and `cutout`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from click import FloatRange, argument, command, option
+from click import FloatRange, command, option
 from click.exceptions import Exit
 
 import diptych
 from diptych.cli.shared import (
+    Command,
+    describe_pictures,
     device_option,
-    expand_wildcards,
     force_option,
     json_option,
     model_option,
     path,
+    pictures_argument,
     report,
 )
 from diptych.editing.points import read_points
 from diptych.runtime.progress import say
-
-Command = Callable[..., None]
 
 
 def _photo_options(command: Command) -> Command:
@@ -28,9 +27,7 @@ def _photo_options(command: Command) -> Command:
     meaning = "A folder, or for one picture a .png, .jpg or .webp."
     for add in reversed(
         [
-            argument(
-                "pictures", nargs=-1, required=True, metavar="PICTURE...", callback=expand_wildcards
-            ),
+            pictures_argument,
             model_option,
             option("--at", multiple=True, metavar="X,Y", help=f"A point on the subject, {shares}"),
             option("--not-at", multiple=True, metavar="X,Y", help="A point that is not on it."),
@@ -83,9 +80,7 @@ def _work_on(
     for remark in request.remarks:
         say(remark)
     written, skipped = output.write_all(photos, lambda photo: editor.result(photo, request))
-    absent = dict.fromkeys(("prompt", "style", "seed"))
-    entries = [{"path": str(file)} | absent | notes for file, notes in written]
-    summary = f"Wrote {len(entries):,} picture{'s' * (len(entries) != 1)} to {output.path}"
+    entries, summary = describe_pictures(written, output.path)
     if missed := sum(not entry["subject"] for entry in entries):
         summary += f". No subject was found in {missed:,}"
     summary += f". {len(skipped):,} could not be used" * bool(skipped)

@@ -3,11 +3,11 @@
 import functools
 import glob
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from click import Context, IntRange, Parameter, option
+from click import Context, IntRange, Parameter, argument, option
 
 from diptych.bundled import BUNDLED, DEFAULT_MODEL
 from diptych.config import Config
@@ -15,6 +15,8 @@ from diptych.config.settings import Settings, parse_assignments
 from diptych.recipes.configs import make_config
 from diptych.runtime.errors import UsageError
 from diptych.runtime.progress import printable
+
+Command = Callable[..., None]
 
 DATA_HELP = "DATA is a data set's folder or file, or garden or mnist-cb."
 
@@ -58,7 +60,12 @@ def expand_wildcards(context: Context, _: Parameter, typed: tuple[str, ...]) -> 
     return tuple(file for name in typed for file in files(name))
 
 
-def settings_options(command: Callable[..., None]) -> Callable[..., None]:
+pictures_argument = argument(
+    "pictures", nargs=-1, required=True, metavar="PICTURE...", callback=expand_wildcards
+)
+
+
+def settings_options(command: Command) -> Command:
     """Add `--set` and the two column options, which `command` receives as one `settings`."""
 
     @option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Repeatable.")
@@ -75,7 +82,7 @@ def settings_options(command: Callable[..., None]) -> Callable[..., None]:
     return joined
 
 
-def data_options(command: Callable[..., None]) -> Callable[..., None]:
+def data_options(command: Command) -> Command:
     """`settings_options` for a command that reads data but does not train. It gets `options`."""
 
     @functools.wraps(command)
@@ -91,6 +98,15 @@ def config_of(settings: Settings, *sections: str) -> Config:
         taken = " and ".join(f"{section}*" for section in sections)
         raise UsageError(f"This command takes only {taken} settings, not {foreign[0]}.")
     return make_config(settings)
+
+
+def describe_pictures(
+    written: Iterable[tuple[Path, dict]], where: object
+) -> tuple[list[dict[str, Any]], str]:
+    """The JSON entries of the pictures that were written, and a line that counts them."""
+    absent = dict.fromkeys(("prompt", "style", "seed"))
+    entries = [{"path": str(file)} | absent | notes for file, notes in written]
+    return entries, f"Wrote {len(entries):,} picture{'s' * (len(entries) != 1)} to {where}"
 
 
 def report(as_json: bool, document: dict[str, Any], *lines: str) -> None:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from scipy.sparse.csgraph import dijkstra
 from torch import Tensor
 
-from diptych.editing.maps import blurred, grown, resized
-from diptych.editing.masks import refined, subjects_in
+from diptych.editing.maps import blurred, grown, ramp, resized
+from diptych.editing.masks import refined, subjects_in, tidied
 from diptych.editing.photo import Photo
 from diptych.editing.points import Point
 
@@ -40,15 +39,29 @@ def corrected(
             parts = struck[point] in chosen and _under(sure, point)
             part = _nearer(photo, point, found, at) if parts else _part_at(photo, point, found, at)
             score = torch.where(part, -_SURE, score)
-        mask = refined(photo, score)
+        mask = _redrawn(photo, score, mask, added)
     mask = torch.where(_discs(photo, added), 1.0, torch.where(_discs(photo, not_at), 0.0, mask))
     mask = mask * ~grown(torch.isin(numbers, torch.tensor([*dropped], dtype=torch.long)), 2)
     if not chosen:
         return mask
+    return _only_at(mask, at)
+
+
+def _redrawn(photo: Photo, score: Tensor, mask: Tensor, added: Sequence[Point]) -> Tensor:
+    """`mask`, which grows about the patches whose `score` was set past 1, and shrinks about those
+    past 0. Elsewhere it stays as it is."""
+    more, less = (ramp(resized(grown(s, 1), mask.shape), 0, 0.5) for s in (score > 1, score < 0))
+    anew = refined(photo, score)
+    mask = mask.lerp(anew, torch.where(anew > mask, more, less))
+    tidy = tidied(mask, score)
+    return tidy.maximum(_only_at(mask, added)) if added else tidy  # as that may be a mere speck
+
+
+def _only_at(mask: Tensor, points: Sequence[Point]) -> Tensor:
+    """Without the subjects that have none of the points."""
     numbers = subjects_in(mask)[0]
-    kept = torch.isin(numbers, torch.stack([_under(numbers, point) for point in at])) & (
-        numbers > 0
-    )
+    under = torch.stack([_under(numbers, point) for point in points])
+    kept = torch.isin(numbers, under) & (numbers > 0)
     return mask * grown(kept, 3) * (kept | (numbers == 0))
 
 
@@ -73,6 +86,8 @@ def _part_at(photo: Photo, point: Point, side: Tensor, rivals: Sequence[Point]) 
 def _nearer(photo: Photo, point: Point, found: Tensor, rivals: Sequence[Point]) -> Tensor:
     """The patches that are nearer to `point` than to the `rivals`, where a step is the longer the
     more its two patches differ, and is long off the subjects that were `found`."""
+    from scipy.sparse.csgraph import dijkstra  # slow to import, and seldom needed
+
     units, on = F.normalize(photo.features, dim=2).flatten(0, 1), found.flatten()
     index = torch.arange(len(on)).view(found.shape)
     places = torch.stack(torch.unravel_index(index.flatten(), found.shape), 1)

@@ -27,6 +27,7 @@ from diptych.editing.masks import (
     tidied,
     to_the_edges,
 )
+from diptych.editing.outlining import snapped
 from diptych.editing.photo import Photo
 from diptych.io.tensor_files import read_tensors, write_tensors
 from diptych.networks.dino import PATCH, WIDTH
@@ -58,7 +59,7 @@ class Finder:
         features = torch.cat([photo.features.flatten(0, 1) for photo in shown])
 
         def fitted(masks: Iterable[Tensor]) -> Tensor:
-            small = (resized(m, p.features.shape[:2]) for m, p in zip(masks, photos, strict=True))
+            small = (resized(m, p.grid) for m, p in zip(masks, photos, strict=True))
             return fit_line(features, torch.cat([mask.flatten() for mask in small]), _RIDGE)
 
         masks = [torch.from_numpy(likely_subject(photo.view)) for photo in photos]
@@ -69,9 +70,9 @@ class Finder:
         return cls(fitted(masks), gists[:PICTURES].half().float())  # as a file holds them
 
     @classmethod
-    def of_data(cls, data: Prepared, device: torch.device, count: int = 0) -> Finder:
+    def of_data(cls, data: Prepared, device: torch.device, count: int = PICTURES) -> Finder:
         """From some training pictures, which are decoded anew at a larger size."""
-        rows = shuffled(data.rows("train"))[: count or PICTURES]
+        rows = shuffled(data.rows("train"))[:count]
         frame = replace(data.frame, crop=False).scaled(round(PATCH * PATCHES**0.5))
         decoded = decode_all((data.examples[row].source for row in sorted(rows)), frame)
         by_row = dict(zip(sorted(rows), decoded, strict=True))
@@ -82,18 +83,15 @@ class Finder:
     def find(self, photo: Photo) -> tuple[Tensor, Tensor]:
         """Each patch's score and the view's mask, both from 0 to 1."""
         score = to_the_edges(adapted(photo, despeckled(along(self.line, photo.features))))
-        return score, tidied(refined(photo, score), score)
+        return score, tidied(snapped(photo, score, refined(photo, score)), score)
 
     def knows(self, photo: Photo, mask: Tensor) -> bool:
         """Whether `mask` holds something like the subjects that it learned from."""
         if (mask > 0.5).float().mean() < _LEAST_AREA:
             return False
-        return bool(self.familiarity(photo, mask) >= _FAMILIAR)
-
-    def familiarity(self, photo: Photo, mask: Tensor) -> Tensor:
-        """Its cosine with the likest of them, over that of one of them with the likest other."""
+        # Its cosine with the likest of them, beside that of one of them with the likest other.
         among = (self.subjects @ self.subjects.T).fill_diagonal_(0).amax(1).median()
-        return (self.subjects @ _gist(photo, mask)).max() / among.clamp(min=0.1)
+        return bool((self.subjects @ _gist(photo, mask)).max() >= _FAMILIAR * among.clamp(min=0.1))
 
     def write(self, path: Path) -> None:
         write_tensors(path, {"line": self.line, "subjects": self.subjects.half()})
@@ -108,5 +106,5 @@ class Finder:
 
 
 def _gist(photo: Photo, mask: Tensor) -> Tensor:
-    weights = resized(mask, photo.features.shape[:2]).square()
+    weights = resized(mask, photo.grid).square()
     return F.normalize((photo.features * weights[..., None]).sum((0, 1)), dim=0)

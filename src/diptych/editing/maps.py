@@ -16,6 +16,12 @@ def resized(maps: Tensor, size: torch.Size | tuple[int, int]) -> Tensor:
     return flat.view(*maps.shape[:-2], *size)
 
 
+def pooled(maps: Tensor, step: int) -> Tensor:
+    """The means of squares of about that side."""
+    rows, columns = (-(-length // step) for length in maps.shape[-2:])
+    return maps if step == 1 else resized(maps, (rows, columns))
+
+
 def blurred(maps: Tensor, sigma: float) -> Tensor:
     """By a Gaussian. At these sizes, products with a banded matrix are quicker than convolving."""
     down, across = (_bands(length, sigma) for length in maps.shape[-2:])

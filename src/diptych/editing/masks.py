@@ -8,13 +8,13 @@ import torch.nn.functional as F
 from scipy import ndimage
 from torch import Tensor
 
+from diptych.editing.evidence import evidence, shares_nearby
 from diptych.editing.maps import blurred, grown, resized
 from diptych.editing.photo import Photo
 
-_ROUNDS, _CELLS = 4, 24
+_ROUNDS = 4
 _SCORE_WEIGHT, _COLOUR_WEIGHT, _NEIGHBOUR_WEIGHT = 6.0, 1.6, 1.5
-_REACH = 0.14  # of the picture's side: how far a colour's evidence carries
-_RAREST, _SURE = 0.002, 0.78
+_SURE = 0.78
 _SPECK, _PINHOLE = 0.02, 0.0004  # of the largest subject's area
 
 
@@ -57,24 +57,18 @@ def refined(photo: Photo, score: Tensor, within: Tensor | None = None) -> Tensor
     """A soft mask of the photo's view. Each pixel weighs its `score`, its neighbours, and whether
     its colour is commoner in the subject or in the ground nearby. Only the colours `within`
     another mask count."""
-    side = math.sqrt(math.prod(photo.size))
-    cell, grain = max(round(side / _CELLS), 1), max(side / 300, 0.6)
-    prior = _SCORE_WEIGHT * (resized(score, photo.size) - 0.5)
-    # The first rounds only count colours, for which every other pixel will do.
-    mask, step = prior.sigmoid(), 2 if cell > 12 else 1
-    few = photo.shades[:, ::step, ::step].contiguous()
-    few = few if within is None else few * within[::step, ::step]
-    counts = F.avg_pool2d(few, cell // step, ceil_mode=True)
-    for remaining in reversed(range(_ROUNDS)):
-        inside = F.avg_pool2d(few * resized(mask, few.shape[1:]), cell // step, ceil_mode=True)
-        sides = blurred(torch.stack([inside, (counts - inside).clamp(min=0)]), _REACH * _CELLS)
-        subject, ground = sides / (sides.sum(1, keepdim=True) + 1e-3) + _RAREST
-        shades = few if remaining else photo.shades
-        evidence = resized((subject / ground).log(), shades.shape[1:]).mul_(shades).sum(0)
-        evidence = blurred(resized(evidence, photo.size), grain)
+    shades = photo.shades
+    size = shades.shape[1:]
+    grain = max(math.sqrt(size.numel()) / 300, 0.6)
+    counted = 1 if within is None else resized(within, size)
+    odds = prior = _SCORE_WEIGHT * (resized(score, size) - 0.5)
+    for _ in range(_ROUNDS):
+        mask = odds.sigmoid()
+        subject, ground = (shares_nearby(shades, counted * side) for side in (mask, 1 - mask))
+        of_colour = blurred(evidence(shades, subject, ground), grain)
         neighbours = 2 * blurred(mask, 2 * grain) - 1
-        mask = (prior + _COLOUR_WEIGHT * evidence + _NEIGHBOUR_WEIGHT * neighbours).sigmoid()
-    return mask
+        odds = prior + _COLOUR_WEIGHT * of_colour + _NEIGHBOUR_WEIGHT * neighbours
+    return resized(odds, photo.size).sigmoid()
 
 
 def subjects_in(mask: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,6 +4,7 @@ Along the edge, a pixel is taken for a mix of the subject's colour nearby and th
 place between the two is its alpha. Only those pixels are worked on, a strip of the photo at a time.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
@@ -13,7 +14,7 @@ import torch.nn.functional as F
 from PIL import Image, ImageChops
 from torch import Tensor
 
-from diptych.editing.maps import averaged, blurred, grown, ramp
+from diptych.editing.maps import blurred, grown, pooled, ramp
 from diptych.editing.photo import Photo
 
 Box = tuple[int, int, int, int]
@@ -34,23 +35,25 @@ class Matte(ABC):
         the ground's colour out of the `pixels` that are mixed."""
 
     def cut_out(self, image: Image.Image) -> Image.Image:
-        """As RGBA. It is black where it is clear, so nothing of the ground stays hidden in it."""
-        result = Image.new("RGBA", image.size)
+        """A copy, after `clear_ground`."""
+        self.clear_ground(result := image.copy())
+        return result
+
+    def clear_ground(self, image: Image.Image) -> None:
+        """Make `image` RGBA. It is black where it is clear, so no ground stays hidden in it."""
+        if image.mode != "RGBA":
+            image.putalpha(255)
         for box, strip in _strips(image):
             pixels = np.array(strip.convert("RGB"))
             alpha = Image.fromarray(self.separate(pixels, box, image.size))
-            if strip.mode == "RGBA":
-                alpha = ImageChops.darker(alpha, strip.getchannel("A"))
+            alpha = ImageChops.darker(alpha, strip.getchannel("A"))
             subject = Image.fromarray(pixels)
             subject.putalpha(alpha)
-            result.paste(subject, box, alpha.point([0] + [255] * 255))
-        return result
+            image.paste(0, box)
+            image.paste(subject, box, alpha.point([0] + [255] * 255))
 
-    def repaint(
-        self, image: Image.Image, paint: Callable[[Image.Image, Box], Image.Image]
-    ) -> Image.Image:
-        """`image`, with its subject as `paint` makes each strip of it."""
-        result = image.copy()
+    def repaint(self, image: Image.Image, paint: Callable[[Image.Image, Box], Image.Image]) -> None:
+        """Make the subject in `image` as `paint` makes each strip of it."""
         for box, strip in _strips(image):
             before = np.asarray(strip.convert("RGB"))
             subject = before.copy()
@@ -65,8 +68,7 @@ class Matte(ABC):
             painted = Image.fromarray(after)
             if strip.mode == "RGBA":
                 painted.putalpha(strip.getchannel("A"))
-            result.paste(painted, box, Image.fromarray(alpha > 0))
-        return result
+            image.paste(painted, box, Image.fromarray(alpha > 0))
 
 
 class GivenMatte(Matte):
@@ -85,25 +87,23 @@ class FoundMatte(Matte):
     """A mask of the view, whose edge is drawn anew from the pixels."""
 
     def __init__(self, photo: Photo, mask: Tensor) -> None:
-        self.mask, rim = mask, max(round(min(photo.size) / 120), 1)
+        self.mask, rim = mask, math.ceil(min(photo.size) / 200)
         inside, outside = ~grown(mask <= 0.5, rim), ~grown(mask > 0.5, rim)
+        band = ~(inside | outside)
+        self._shape = blurred(torch.stack([mask * band, band, inside]), 0.5)
         pixels = torch.from_numpy(photo.pixels).permute(2, 0, 1).float()
         moments = torch.cat([pixels, pixels.square().sum(0, keepdim=True)])
-        # Where a part is too thin to have an inside, its rim gives its colour.
-        subject, ground = (
-            averaged(moments, sure + 0.01 * share**4 + 1e-9, rim)
-            for sure, share in ((inside, mask), (outside, 1 - mask))
-        )
-        variance = sum(side[3] - side[:3].square().sum(0) for side in (subject, ground))
-        subject, ground = subject[:3], ground[:3]
-        # The less the two colours tell, as in a pattern, the more the alpha follows the mask.
-        gap, doubt = subject - ground, variance + 150
-        total = gap.square().sum(0) + doubt
-        line = torch.cat([gap, (doubt * mask - (ground * gap).sum(0))[None]]) / total
-        line = line * ~(inside | outside)
-        line[3] += inside
-        self._maps = torch.cat([blurred(line, 0.5), subject, ground])
-        near = grown(~(inside | outside), 1)
+        step, sides = (rim + 1) // 2, []
+        for sure, share in ((inside, mask), (outside, 1 - mask)):
+            # Where a part is too thin to have an inside, its rim gives its colour.
+            weights = (sure + 0.01 * share.square().square() + 1e-9)[None]
+            sums, total = (
+                blurred(pooled(m, step), rim / step) for m in (moments * weights, weights)
+            )
+            sides.append(sums / total)
+        variance = torch.stack([side[3:] - side[:3].square().sum(0) for side in sides]).sum(0)
+        self._colours = torch.cat([sides[0][:3], sides[1][:3], 3 * variance + 400])
+        near = grown(band, 1)
         self._zones = Image.fromarray(torch.where(near, _EDGE, 255 * inside).byte().numpy())
 
     def separate(self, pixels: np.ndarray, box: Box, size: tuple[int, int]) -> np.ndarray:
@@ -112,10 +112,15 @@ class FoundMatte(Matte):
         rows, columns = np.divmod(edge, alpha.shape[1])
         places = (np.stack([columns + box[0], rows + box[1]], 1) + 0.5) / size * 2 - 1
         grid = torch.from_numpy(places).float()[None, None]
-        maps = F.grid_sample(self._maps[None], grid, "bilinear", "border", False)[0, :, 0]
-        slope, offset, subject, ground = maps.split([3, 1, 3, 3])
-        seen = torch.from_numpy(pixels.reshape(-1, 3)[edge]).T.float()
-        share = ramp((slope * seen).sum(0) + offset[0], 0.1, 0.9)
+        (masked, band, inside), colours = (
+            F.grid_sample(maps[None], grid, "bilinear", "border", False)[0, :, 0]
+            for maps in (self._shape, self._colours)
+        )
+        subject, ground, (doubt,) = colours.split([3, 3, 1])
+        seen, gap = torch.from_numpy(pixels.reshape(-1, 3)[edge]).T.float(), subject - ground
+        # The less the two colours tell, as in a pattern, the more the alpha follows the mask.
+        told = band * (gap * (seen - ground)).sum(0) + doubt * masked
+        share = ramp(inside + told / (gap.square().sum(0) + doubt), 0.12, 0.88)
         pure = subject + share * (seen - ground.lerp(subject, share))  # Forte and Pitié, 2021
         pixels.reshape(-1, 3)[edge] = pure.round().clamp(0, 255).byte().T.numpy()
         alpha.reshape(-1)[edge] = (255 * share).round().byte().numpy()

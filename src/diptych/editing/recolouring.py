@@ -16,6 +16,7 @@ from diptych.io.oklab import from_oklab, to_oklab
 
 _STEPS = 18  # on each axis of the table. They fall on whole levels
 _SAMPLE = 2000
+_LUMA = (0.299, 0.587, 0.114)
 _MOST_KEPT, _MOST_DOUBTFUL, _MOST_GAIN = 0.3, 0.8, 1.8
 _NOISE_FLOOR = 0.2  # below this lightness, differences are more and more a camera's noise
 
@@ -65,10 +66,20 @@ def _recolouring(
         # Where the other colour shades into the main one, keeping it would leave blotches.
         kept, doubtful = (apart >= 1).mean(), (np.abs(apart - 0.3) < 0.7).mean()
         if _MOST_DOUBTFUL * kept > doubtful and kept + doubtful < _MOST_KEPT:
-            change, colours = change * (1 - _apart(table, main).clip(0, 1)), colours[apart < 0.5]
-    light, subject = (np.hypot(each[:, 0], _NOISE_FLOOR) for each in (table, colours))
+            # A pixel between the two is a mix. Its share of the main colour changes, or a rim of
+            # that would stay around the other.
+            other = 0.85 * np.median(apart[apart >= 1])
+            change *= np.interp(_apart(table, main), (-0.5, other), (1, 0))
+            colours = colours[apart < 0.5]
+    light, subject = (np.hypot(_lightness(each), _NOISE_FLOOR) for each in (table, colours))
     new = _shaded(_relit(light, subject, target[0]), target)
     return Color3DLUT(_STEPS, from_oklab(table + change[:, None] * (new - table)))
+
+
+def _lightness(colours: np.ndarray) -> np.ndarray:
+    """That of the grey with the same luma, which is where a photo's file keeps its fine detail."""
+    greys = (255 * from_oklab(colours) @ _LUMA).round().astype(np.uint8)
+    return to_oklab(greys[:, None].repeat(3, 1))[:, 0]
 
 
 def _main_colour(colours: np.ndarray) -> np.ndarray:

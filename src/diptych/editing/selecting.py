@@ -20,21 +20,16 @@ _SHAPE_SLACK, _LEAST_CLEAR = 0.03, 0.02
 
 
 class Selection:
-    """It keeps what it has found in its photo, so that other points or colours cost little."""
+    """It keeps what it has found in its photo, so that other points cost little."""
 
     def __init__(self, photo: Photo, finder: Callable[[], Finder]) -> None:
         self.photo, self._finder = photo, finder
-        self._latest: dict[object, Matte | None] = {}
+        self._is_cut_out = _is_cut_out(photo)
 
     def matte(self, at: Sequence[Point] = (), not_at: Sequence[Point] = ()) -> Matte | None:
         """None if there is no subject that the finder knows, and no point says where one is."""
-        if (points := (tuple(at), tuple(not_at))) not in self._latest:
-            self._latest = {points: self._matte(at, not_at)}
-        return self._latest[points]
-
-    def _matte(self, at: Sequence[Point], not_at: Sequence[Point]) -> Matte | None:
         photo = self.photo
-        if _is_cut_out(photo) and not (at or not_at):
+        if self._is_cut_out and not (at or not_at):
             return GivenMatte(photo, Image.new("L", (1, 1), 255))
         score, mask, known = self._found
         if not (known or at):
@@ -44,12 +39,12 @@ class Selection:
 
     @cached_property
     def _found(self) -> tuple[Tensor, Tensor, bool]:
-        if _is_cut_out(self.photo):
-            opacity = self.photo.opacity
-            return resized(opacity, self.photo.features.shape[:2]), opacity, True
+        photo = self.photo
+        if self._is_cut_out:
+            return resized(photo.opacity, photo.grid), photo.opacity, True
         finder = self._finder()
-        score, mask = finder.find(self.photo)
-        return score, mask, finder.knows(self.photo, mask)
+        score, mask = finder.find(photo)
+        return score, mask, finder.knows(photo, mask)
 
 
 def read_mask(mask: PictureLike) -> Image.Image:

@@ -94,13 +94,11 @@ class Editor:
 
     def result(self, picture: PictureLike, request: Request) -> Image.Image:
         """Any remark is printed, with the picture's name."""
-        selection, source = (
-            self.select(read(picture, alpha=True, whole=True)),
-            named("source", picture),
-        )
+        selection = self.select(image := read(picture, alpha=True, whole=True))
+        source = named("source", picture)
         name = source.get("source", "The picture")
         try:
-            result = self.apply(selection, request)
+            result = self.apply(selection, request, image)
         except DataError as error:
             raise DataError(f"{name}: {error}") from None
         result.info |= source.items()
@@ -111,20 +109,21 @@ class Editor:
     def select(self, image: Image.Image) -> Selection:
         return Selection(Photo(image, self._model.device), lambda: self.finder)
 
-    def matte(self, selection: Selection, request: Request) -> Matte | None:
-        if request.mask:
-            return masked_by(selection.photo, request.mask)
-        return selection.matte(request.at, request.not_at)
-
     def apply(
         self, selection: Selection, request: Request, image: Image.Image | None = None
     ) -> Image.Image:
-        """The result for a photo, or for an `image` of it at another size."""
-        photo, matte = selection.photo, self.matte(selection, request)
-        image = image or photo.image
+        """`render`, of a copy of the photo unless an `image` is given."""
+        photo, mask = selection.photo, request.mask
+        matte = masked_by(photo, mask) if mask else selection.matte(request.at, request.not_at)
+        return self.render(photo, matte, request, image or photo.image.copy())
+
+    def render(
+        self, photo: Photo, matte: Matte | None, request: Request, image: Image.Image
+    ) -> Image.Image:
+        """Turn an `image` of the photo, at any size, into the result. It is changed in place."""
         notes: dict[str, Any] = {"prompt": request.wish.prompt} if request.wish else {}
         if not matte:
-            result = image.copy() if request.wish else image.convert("RGBA")
+            image = image if request.wish else image.convert("RGBA")
             notes["remark"] = (
                 "It has no subject that this model knows, so it is left as it is. Use a model "
                 "that learned from such pictures, or mark a point on the subject."
@@ -132,17 +131,17 @@ class Editor:
         elif wish := request.wish:
             subject = matte.mask * photo.opacity
             parts = [(c, find_part(self._model, photo, subject, c.part)) for c in wish.parts]
-            placed = [(colour.oklab, mask) for colour, mask in parts if mask is not None]
+            placed = [(colour.oklab, part) for colour, part in parts if part is not None]
             main = wish.main.oklab if wish.main else None
             paint = painter(photo, matte, main, placed, request.strength)
-            result = matte.repaint(image, partial(paint, image.size))
-            if names := " or ".join(f'"{colour.name}"' for colour, mask in parts if mask is None):
+            matte.repaint(image, partial(paint, image.size))
+            if names := " or ".join(f'"{colour.name}"' for colour, part in parts if part is None):
                 notes["remark"] = f"This model cannot tell where {names} goes, so it is left out."
         else:
-            result = matte.cut_out(image)
-        result.info = {"subject": bool(matte)}
-        result.info.update(notes.items())
-        return result
+            matte.clear_ground(image)
+        image.info = {"subject": bool(matte)}
+        image.info.update(notes.items())
+        return image
 
     @cached_property
     def finder(self) -> Finder:

@@ -33,10 +33,14 @@ _INPUTS = ("style", "content", "like", "source", "target")
 """The keys of a picture's `info` that hold paths."""
 
 
-def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
-    """What a path asks for, going by its ending."""
+def check_parents(out: Path) -> None:
     if file := next((parent for parent in out.parents if parent.is_file()), None):
         raise UsageError(f"Cannot write to {out}, because {file} is a file. Choose another name.")
+
+
+def output_kind(out: Path) -> Literal["sheet", "animation", "folder"]:
+    """What a path asks for, going by its ending."""
+    check_parents(out)
     ending = out.suffix.lower()
     if ending in (".png", ".gif"):
         if out.is_dir():
@@ -144,10 +148,15 @@ def save_results(
 
 def save_sheet(sheet: Image.Image, path: Path) -> None:
     """Write a PNG that a later command may replace. If it replaces an atlas, the index goes too."""
-    sheet.info["comment"] = picture_signature(sheet)
-    save_png(sheet, path)
+    save_png(signed(sheet), path)
     if is_own_index(index := path.with_suffix(".json"), path):
         index.unlink()
+
+
+def signed(picture: Image.Image) -> Image.Image:
+    """The same picture, whose `info` now marks it as one that a later command may replace."""
+    picture.info = picture.info | {"comment": picture_signature(picture)}
+    return picture
 
 
 def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
@@ -160,9 +169,13 @@ def save_png(picture: Image.Image, path: Path, durable: bool = True) -> None:
         picture.save(partial, "PNG", pnginfo=notes, compress_level=3)
 
 
+def slug(text: str, longest: int) -> str:
+    """The words of a text, for a file's name."""
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:longest].rstrip("-")
+
+
 def _file_name(number: int, picture: Image.Image) -> str:
-    words = re.findall(r"[a-z0-9]+", str(picture.info.get("prompt", "")).lower())
-    return "-".join([f"{number:05d}", *words])[:60].rstrip("-") + ".png"
+    return slug(f"{number:05d} {picture.info.get('prompt', '')}", 60) + ".png"
 
 
 def _save_pictures(pictures: Iterable[Image.Image], folder: Path) -> Iterator[Written]:

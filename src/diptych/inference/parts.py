@@ -40,7 +40,7 @@ def find_part(model: Model, photo: Photo, subject: Tensor, name: str) -> Tensor 
     of_part, of_rest = _changes(model, photo, subject, name)
     inner = blurred((~grown(subject < 0.5, max(min(photo.size) // 100, 1))).float(), 1.0)
     share = of_part / (of_part + of_rest + 0.05)
-    score = adapted(photo, resized(share * inner, photo.features.shape[:2]), _SURE_SHARE)
+    score = adapted(photo, resized(share * inner, photo.grid), _SURE_SHARE)
     part = tidied(refined(photo, score, within=inner) * inner, score, _SPECK)
     return part if _LEAST_SHARE < part.sum() / subject.sum() < _MOST_SHARE else None
 

@@ -2,15 +2,15 @@
 
 import io
 import itertools
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
+from diptych.data.tree import Tree
 from diptych.inference.arguments import listed
-from diptych.inference.outputs import Written, save_if_new, save_png
+from diptych.inference.outputs import Written, check_parents, save_if_new, save_png, signed, slug
 from diptych.inference.prompts import check_count
 from diptych.inference.signatures import is_own_picture, picture_signature
 from diptych.io.files import atomic
@@ -29,22 +29,22 @@ def photos_in(names: Sequence[str], out: Path) -> list[str]:
     """The files that are named, and the pictures within any folders but for earlier results."""
     found: list[str] = []
     for name in listed(names):
-        found += map(str, _within(Path(name), out)) if Path(name).is_dir() else [name]
+        found += _within(Path(name), out) if Path(name).is_dir() else [name]
     if not found:
         raise DataError(f"There are no pictures in {names[0]}. Give a folder that holds some.")
     check_count(len(found))
     return found
 
 
-def _within(folder: Path, out: Path) -> Iterator[Path]:
+def _within(folder: Path, out: Path) -> list[str]:
     if folder.resolve() == out.resolve():
         raise UsageError(f"{out} is both read and written. Give --out another folder.")
-    results_within = out.resolve().is_relative_to(folder.resolve())
-    for path in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        result = results_within and path.resolve().is_relative_to(out.resolve())
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not (hidden or result):
-            yield path
+    tree = Tree(folder)
+    results = tree.locate(str(out.resolve()))
+    for name, reason in tree.unreadable.items():
+        say(f"Cannot read {folder / name}: {reason}.")
+    earlier = (f"{results}/",) if results else ()
+    return [tree[name] for name in tree.pictures if not f"{name}/".startswith(earlier)]
 
 
 class PhotoOutput:
@@ -56,12 +56,10 @@ class PhotoOutput:
     def __init__(
         self, path: Path, photos: Sequence[str], prompt: str | None, mask: Path | None, force: bool
     ) -> None:
-        label = prompt or "cutout"
+        check_parents(path)
         self.path, self._ending = path, path.suffix.lower()
-        self._label = "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:_LONGEST_LABEL].rstrip("-")
+        self._label = slug(prompt or "cutout", _LONGEST_LABEL)
         self._single = self._ending in SUFFIXES and not path.is_dir()
-        if file := next((parent for parent in path.parents if parent.is_file()), None):
-            raise UsageError(f"Cannot write to {path}, as {file} is a file. Choose another name.")
         if self._ending not in (".png", *_LOSSY) and (self._single or path.is_file()):
             raise UsageError(f"Cannot write to {path}. Give a .png, a .jpg, a .webp, or a folder.")
         if not self._single:
@@ -92,23 +90,24 @@ class PhotoOutput:
                     raise
                 say(skipped.setdefault(photo, str(error)))
             else:
-                written.append((self._write(result, photo), result.info))
+                notes = result.info
+                written.append((self._write(result, photo), notes))
+                del result  # or it would stay in memory beside the next
         return written, skipped
 
     def _write(self, result: Image.Image, photo: str) -> Path:
         if self._single and self._ending in _LOSSY:
             self._write_lossy(result)
             return self.path
-        signed = result.copy()
-        signed.info["comment"] = picture_signature(result)
+        result = signed(result)
         if self._single:
-            save_png(signed, self.path)
+            save_png(result, self.path)
             return self.path
         self.path.mkdir(parents=True, exist_ok=True)
         stem = Path(photo).stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
         endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
         paths = (self.path / f"{stem}-{self._label}{ending}.png" for ending in endings)
-        return next(path for path in paths if not path.exists() and save_if_new(signed, path))
+        return next(path for path in paths if not path.exists() and save_if_new(result, path))
 
     def _write_lossy(self, result: Image.Image) -> None:
         kind = _LOSSY[self._ending]

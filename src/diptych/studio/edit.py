@@ -3,7 +3,7 @@
 import math
 import shlex
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import gradio as gr
 from PIL import Image
 
 from diptych.data.frames import Frame
+from diptych.editing.matting import Matte
 from diptych.editing.points import Point
 from diptych.editing.selecting import Selection
 from diptych.inference.outputs import save_png
@@ -19,6 +20,8 @@ from diptych.runtime import limits
 from diptych.runtime.errors import DataError, DiptychError, UsageError
 from diptych.studio import markup
 from diptych.studio.tab import Control, Drawing, State, Tab, Updates, command_box
+
+Points = tuple[Point, ...]
 
 _PREVIEW = (800, 800)
 _ON, _OFF = "On the subject", "Not on it"
@@ -33,8 +36,8 @@ class Edit(State):
     prompt: str
     photo: str | None = None
     name: str = ""
-    at: tuple[Point, ...] = ()
-    not_at: tuple[Point, ...] = ()
+    at: Points = ()
+    not_at: Points = ()
     adding: bool = True
     """Whether the next click is on the subject."""
 
@@ -52,6 +55,7 @@ class EditTab(Tab[Edit]):
 
     def lay_out(self) -> list[Control]:
         self._opened, self._masked = lru_cache(1)(self._open), lru_cache(32)(self._mask)
+        self._matted = lru_cache(1)(self._matte)
         with gr.Column(elem_classes="left"):
             prompt = gr.Textbox(self.start().prompt, label="New colours", max_lines=1)
             self.warning = self.panel()
@@ -90,12 +94,16 @@ class EditTab(Tab[Edit]):
         selection, preview = self._opened(state.photo, state.saved_at)
         prompt = None if state.cutout else state.prompt
         request = editor.request(prompt, state.at, state.not_at, None, state.strength)
-        result = editor.apply(selection, request, preview)
-        files = [self._shown(result, repr(replace(state, full=False)))]
+        matte = self._matted(state.photo, state.saved_at, state.at, state.not_at)
+        render = partial(editor.render, selection.photo, matte, request)
         if state.full:
-            files.append(self.workspace.name_for("edited", repr(state).encode(), ".png"))
-            save_png(editor.apply(selection, request), files[-1], durable=False)
-        return Drawing(tuple(files), result.info.get("remark"), hint=" ".join(request.remarks))
+            drawing = self.drawing(replace(state, full=False))
+            file = self.workspace.name_for("edited", repr(state).encode(), ".png")
+            save_png(render(selection.photo.image.copy()), file, durable=False)
+            return replace(drawing, files=(*drawing.files, file))
+        result = render(preview.copy())
+        files = (self._shown(result, repr(state)),)
+        return Drawing(files, result.info.get("remark"), hint=" ".join(request.remarks))
 
     def show(self, state: Edit, drawing: Drawing) -> Updates:
         notes = markup.note(drawing.warning) + markup.note(drawing.hint, "hint")
@@ -127,13 +135,14 @@ class EditTab(Tab[Edit]):
         preview.thumbnail(_PREVIEW)
         return self.workspace.model.editor.select(image), preview
 
-    def _mask(
-        self, photo: str, saved_at: int, at: tuple[Point, ...], not_at: tuple[Point, ...]
-    ) -> tuple[Path, Frame]:
+    def _matte(self, photo: str, saved_at: int, at: Points, not_at: Points) -> Matte | None:
+        return self._opened(photo, saved_at)[0].matte(at, not_at)
+
+    def _mask(self, photo: str, saved_at: int, at: Points, not_at: Points) -> tuple[Path, Frame]:
         """The photo, with all but its subject dimmed."""
-        selection, preview = self._opened(photo, saved_at)
+        preview = self._opened(photo, saved_at)[1]
         shown = preview.convert("RGBA")
-        if matte := selection.matte(at, not_at):
+        if matte := self._matted(photo, saved_at, at, not_at):
             ground = Image.fromarray((140 * (1 - matte.mask)).byte().numpy())
             shown.paste(_SHADE, mask=ground.resize(shown.size, Image.Resampling.BILINEAR))
         file = self._shown(shown.convert(preview.mode), repr((photo, saved_at, at, not_at)))
@@ -143,8 +152,8 @@ class EditTab(Tab[Edit]):
         """A file that is quick to write."""
         kind = "png" if picture.mode == "RGBA" else "jpeg"
         path = self.workspace.name_for("preview", identity.encode(), f".{kind}")
-        with atomic(path, durable=False) as partial:
-            picture.save(partial, kind, quality=92, subsampling=0, compress_level=1)
+        with atomic(path, durable=False) as file:
+            picture.save(file, kind, quality=92, subsampling=0, compress_level=1)
         return path
 
     def _command(self, edit: Edit) -> str:
