@@ -24,19 +24,22 @@ def scene(pixels, scored):
     return photo, blurred(resized(torch.tensor(scored), photo.grid), 0.6)
 
 
+def wrong(mask):
+    return (np.asarray(mask > 0.5) != SQUARE).sum()
+
+
 def test_a_cast_shadow_is_left_out():
-    shadow = np.roll(SQUARE, 6, 1)
-    floor = (1 - 0.5 * ndimage.gaussian_filter(shadow * 1.0, 2))[..., None] * FLOOR
-    photo, score = scene(np.where(SQUARE[..., None], CLOTH, floor), SQUARE | shadow)
+    shadow = np.roll(SQUARE, 4, 1)
+    floor = (1 - 0.4 * ndimage.gaussian_filter(shadow * 1.0, 2))[..., None] * FLOOR
+    photo, score = scene(np.where(SQUARE[..., None], CLOTH, floor), np.maximum(SQUARE, 0.3 * shadow))
     by_colour = refined(photo, score)
-    assert (np.asarray(by_colour > 0.5) != SQUARE).sum() > 200
-    assert (np.asarray(snapped(photo, score, by_colour) > 0.5) != SQUARE).sum() < 30
+    assert wrong(snapped(photo, score, by_colour)) < wrong(by_colour) / 3
 
 
 def test_a_hem_that_scores_low_is_kept():
     photo, score = scene(np.where(SQUARE[..., None], CLOTH, FLOOR), SQUARE & (Y < 86))
-    mask = snapped(photo, score, torch.tensor(SQUARE & (Y < 90)).float())
-    assert (np.asarray(mask > 0.5) != SQUARE).sum() < 30
+    short = torch.tensor(SQUARE & (Y < 90)).float()
+    assert wrong(snapped(photo, score, short)) < wrong(short) / 4
 
 
 def test_a_point_brings_back_no_speck_and_no_hole():

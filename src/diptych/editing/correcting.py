@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -41,28 +42,31 @@ def corrected(
             score = torch.where(part, -_SURE, score)
         mask = _redrawn(photo, score, mask, added)
     mask = torch.where(_discs(photo, added), 1.0, torch.where(_discs(photo, not_at), 0.0, mask))
-    mask = mask * ~grown(torch.isin(numbers, torch.tensor([*dropped], dtype=torch.long)), 2)
-    if not chosen:
-        return mask
-    return _only_at(mask, at)
+    mask = mask * ~grown(_among(numbers, dropped), 2)
+    return _only_at(mask, at) if chosen else mask
 
 
 def _redrawn(photo: Photo, score: Tensor, mask: Tensor, added: Sequence[Point]) -> Tensor:
     """`mask`, which grows about the patches whose `score` was set past 1, and shrinks about those
     past 0. Elsewhere it stays as it is."""
     more, less = (ramp(resized(grown(s, 1), mask.shape), 0, 0.5) for s in (score > 1, score < 0))
-    anew = refined(photo, score)
+    start = (mask + resized((score > 1).float() - (score < 0).float(), mask.shape)).clamp(0, 1)
+    anew = refined(photo, score, start=start)
     mask = mask.lerp(anew, torch.where(anew > mask, more, less))
     tidy = tidied(mask, score)
-    return tidy.maximum(_only_at(mask, added)) if added else tidy  # as that may be a mere speck
+    specks = [point for point in added if _under(tidy, point) < _under(mask, point)]
+    return tidy.maximum(_only_at(mask, specks)) if specks else tidy
 
 
 def _only_at(mask: Tensor, points: Sequence[Point]) -> Tensor:
     """Without the subjects that have none of the points."""
     numbers = subjects_in(mask)[0]
-    under = torch.stack([_under(numbers, point) for point in points])
-    kept = torch.isin(numbers, under) & (numbers > 0)
+    kept = _among(numbers, {int(_under(numbers, point)) for point in points} - {0})
     return mask * grown(kept, 3) * (kept | (numbers == 0))
+
+
+def _among(numbers: Tensor, some: set[int]) -> Tensor:
+    return torch.from_numpy(np.isin(numbers.numpy(), [*some]))
 
 
 def _part_at(photo: Photo, point: Point, side: Tensor, rivals: Sequence[Point]) -> Tensor:

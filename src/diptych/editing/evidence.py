@@ -14,6 +14,7 @@ from torch import Tensor
 from diptych.editing.maps import blurred, ramp, resized
 
 _CELLS = 24
+_AT_ONCE = 8  # kinds, which bounds the memory
 _REACH = 0.14  # of the picture's side: how far the evidence carries
 _SHADOW_TINT, _SHADOW_DEPTHS = 0.02, (0.3, 0.7)
 _ROUGHNESS = (-6.6, -3.0, 7)  # the logarithms of the least and the most contrast, and the steps
@@ -22,14 +23,18 @@ _ROUGHNESS = (-6.6, -3.0, 7)  # the logarithms of the least and the most contras
 def shares_nearby(kinds: Tensor, where: Tensor) -> Tensor:
     """The share of each kind in what lies `where` a mask says, about each cell of a coarse grid."""
     cell = max(round(math.sqrt(where.numel()) / _CELLS), 1)
-    counts = blurred(F.avg_pool2d(kinds * where, cell, ceil_mode=True), _REACH * _CELLS)
+    cells = [F.avg_pool2d(few * where, cell, ceil_mode=True) for few in kinds.split(_AT_ONCE)]
+    counts = blurred(torch.cat(cells), _REACH * _CELLS)
     return counts / (counts.sum(0) + 1e-3)
 
 
 def evidence(kinds: Tensor, subject: Tensor, ground: Tensor, rarest: float = 0.002) -> Tensor:
     """The log odds that each pixel is the subject's, from the two sides' `shares_nearby`."""
     odds = ((subject + rarest) / (ground + rarest)).log()
-    return resized(odds, kinds.shape[1:]).mul_(kinds).sum(0)
+    total = torch.zeros(kinds.shape[1:])
+    for few, theirs in zip(kinds.split(_AT_ONCE), odds.split(_AT_ONCE), strict=True):
+        total += resized(theirs, total.shape).mul_(few).sum(0)
+    return total
 
 
 def in_shadow(shares: Tensor, shades: Tensor, colours: Tensor) -> Tensor:

@@ -53,21 +53,24 @@ def adapted(photo: Photo, score: Tensor, sure: float = 0.5) -> Tensor:
     return (score + 0.5 - sure).lerp(along(line, photo.features), 0.5).clamp(0, 1)
 
 
-def refined(photo: Photo, score: Tensor, within: Tensor | None = None) -> Tensor:
+def refined(
+    photo: Photo, score: Tensor, within: Tensor | None = None, start: Tensor | None = None
+) -> Tensor:
     """A soft mask of the photo's view. Each pixel weighs its `score`, its neighbours, and whether
     its colour is commoner in the subject or in the ground nearby. Only the colours `within`
-    another mask count."""
+    another mask count. From a `start` that is nearly right, one round is enough."""
     shades = photo.shades
     size = shades.shape[1:]
     grain = max(math.sqrt(size.numel()) / 300, 0.6)
     counted = 1 if within is None else resized(within, size)
-    odds = prior = _SCORE_WEIGHT * (resized(score, size) - 0.5)
-    for _ in range(_ROUNDS):
-        mask = odds.sigmoid()
+    prior = _SCORE_WEIGHT * (resized(score, size) - 0.5)
+    mask = prior.sigmoid() if start is None else resized(start, size)
+    for _ in range(_ROUNDS if start is None else 1):
         subject, ground = (shares_nearby(shades, counted * side) for side in (mask, 1 - mask))
         of_colour = blurred(evidence(shades, subject, ground), grain)
         neighbours = 2 * blurred(mask, 2 * grain) - 1
         odds = prior + _COLOUR_WEIGHT * of_colour + _NEIGHBOUR_WEIGHT * neighbours
+        mask = odds.sigmoid()
     return resized(odds, photo.size).sigmoid()
 
 

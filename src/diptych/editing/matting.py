@@ -91,16 +91,14 @@ class FoundMatte(Matte):
         inside, outside = ~grown(mask <= 0.5, rim), ~grown(mask > 0.5, rim)
         band = ~(inside | outside)
         self._shape = blurred(torch.stack([mask * band, band, inside]), 0.5)
-        pixels = torch.from_numpy(photo.pixels).permute(2, 0, 1).float()
-        moments = torch.cat([pixels, pixels.square().sum(0, keepdim=True)])
+        pixels = torch.from_numpy(photo.pixels).permute(2, 0, 1)
+        moments: list[Tensor | int] = [1, *pixels, pixels.float().square_().sum(0)]
         step, sides = (rim + 1) // 2, []
         for sure, share in ((inside, mask), (outside, 1 - mask)):
             # Where a part is too thin to have an inside, its rim gives its colour.
-            weights = (sure + 0.01 * share.square().square() + 1e-9)[None]
-            sums, total = (
-                blurred(pooled(m, step), rim / step) for m in (moments * weights, weights)
-            )
-            sides.append(sums / total)
+            weights = sure + 0.01 * share.square().square() + 1e-9
+            sums = blurred(torch.stack([pooled(weights * m, step) for m in moments]), rim / step)
+            sides.append(sums[1:] / sums[0])
         variance = torch.stack([side[3:] - side[:3].square().sum(0) for side in sides]).sum(0)
         self._colours = torch.cat([sides[0][:3], sides[1][:3], 3 * variance + 400])
         near = grown(band, 1)

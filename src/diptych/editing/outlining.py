@@ -19,9 +19,9 @@ _SCORE_WEIGHT, _COLOUR_WEIGHT, _TEXTURE_WEIGHT = 6.0, 1.6, 0.8
 _EVEN_SCORE = 0.4
 _SHADOWS = 0.1  # how common a shadow on the ground is taken to be
 _MARGIN = 0.017  # of the picture's side. What lies so near the outline is in doubt
-_PRICE, _LEAST_PRICE = 0.35, 0.015  # in pictures' sides, and as a share of that
+_PRICE, _LEAST_PRICE = 0.22, 0.015  # in pictures' sides, and as a share of that
 _LIGHTNESS_WEIGHT = 0.14
-_STEPS = 60
+_STEPS = 120
 _SMOOTHING, _DEAR = 2.0, (0.04, 0.2)
 
 

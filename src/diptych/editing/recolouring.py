@@ -32,7 +32,8 @@ def painter(
     colour with its mask, and the rest of the subject takes any `main` one."""
 
     def table(colour: np.ndarray, where: Tensor, keep_details: bool) -> Color3DLUT:
-        colours = photo.colours[where >= 0.7 * where.max()].numpy()
+        places = np.flatnonzero(where >= 0.7 * where.max())
+        colours = photo.colours.flatten(0, 1).numpy()[places[:: -(-len(places) // _SAMPLE)]]
         return _recolouring(colours, colour, strength, keep_details)
 
     rest, layers = matte.mask * photo.opacity, []
@@ -57,7 +58,6 @@ def _recolouring(
 
     With `keep_details`, a small share in quite another colour, such as a print, stays as it is.
     """
-    colours = colours[:: -(-len(colours) // _SAMPLE)]
     table = to_oklab(np.indices((_STEPS,) * 3).reshape(3, -1)[::-1].T * (255 // (_STEPS - 1)))
     change = np.full(len(table), strength)
     if keep_details:

@@ -26,7 +26,7 @@ Points = tuple[Point, ...]
 _PREVIEW = (800, 800)
 _ON, _OFF = "On the subject", "Not on it"
 _NEAR = 0.025  # of the picture's side
-_SHADE = (20, 10, 60, 255)
+_SHADE = "#140a3c"
 
 
 @dataclass(frozen=True)
@@ -141,11 +141,11 @@ class EditTab(Tab[Edit]):
     def _mask(self, photo: str, saved_at: int, at: Points, not_at: Points) -> tuple[Path, Frame]:
         """The photo, with all but its subject dimmed."""
         preview = self._opened(photo, saved_at)[1]
-        shown = preview.convert("RGBA")
+        shown = preview.copy()
         if matte := self._matted(photo, saved_at, at, not_at):
             ground = Image.fromarray((140 * (1 - matte.mask)).byte().numpy())
             shown.paste(_SHADE, mask=ground.resize(shown.size, Image.Resampling.BILINEAR))
-        file = self._shown(shown.convert(preview.mode), repr((photo, saved_at, at, not_at)))
+        file = self._shown(shown, repr((photo, saved_at, at, not_at)))
         return file, Frame(*preview.size, alpha=True)
 
     def _shown(self, picture: Image.Image, identity: str) -> Path:
