@@ -31,7 +31,9 @@ def wrong(mask):
 def test_a_cast_shadow_is_left_out():
     shadow = np.roll(SQUARE, 4, 1)
     floor = (1 - 0.4 * ndimage.gaussian_filter(shadow * 1.0, 2))[..., None] * FLOOR
-    photo, score = scene(np.where(SQUARE[..., None], CLOTH, floor), np.maximum(SQUARE, 0.3 * shadow))
+    photo, score = scene(
+        np.where(SQUARE[..., None], CLOTH, floor), np.maximum(SQUARE, 0.3 * shadow)
+    )
     by_colour = refined(photo, score)
     assert wrong(snapped(photo, score, by_colour)) < wrong(by_colour) / 3
 
