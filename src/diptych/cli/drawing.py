@@ -22,8 +22,8 @@ from diptych.cli.shared import (
     report,
     seed_option,
 )
-from diptych.inference.positions import prompts_or_places, read_places
-from diptych.inference.prompts import STRENGTH, check_request, read_embeddings, read_prompts
+from diptych.inference.positions import read_places
+from diptych.inference.prompts import STRENGTH, read_embeddings, read_prompts
 from diptych.runtime import limits
 from diptych.runtime.errors import UsageError
 
@@ -143,7 +143,8 @@ def generate(
 
     Put each prompt in quotes.
     """
-    from diptych.inference.sheets import file_label, sample_labels, text_label
+    from diptych.inference.generation import Generation
+    from diptych.inference.sheets import file_label, placed_label, sample_labels, text_label
 
     for prompt in typed:
         if "." in prompt and os.path.isfile(prompt):  # noqa: PTH113  (takes text of any length)
@@ -156,19 +157,18 @@ def generate(
     prompts: list[Text] = [*typed, *(read_prompts(file) if file else [])]
     prompts += read_embeddings(embeddings) if embeddings else []
     places = read_places(place)
-    prompts = prompts_or_places(prompts, len(content) + len(like), places)
-    count = check_request(prompts, len(content), len(style), n, len(like), options["strength"])
-    job = _Job(count, style + content + like, options)
-    names = ("fix", "style_seed", "style_prompt", "variety", "strength", "scale")
-    rest = {name: options[name] for name in names}
+    rest = {name: options[name] for name in ("fix", "style_seed", "style_prompt", "variety")}
+    inputs = prompts, content, style, like
+    call = Generation(*inputs, options["strength"], n, seed, places=places, **rest)
+    job = _Job(call.count, style + content + like, options)
+    rest |= {"strength": options["strength"], "scale": job.scale}
     pictures = job.model.stream(
         prompts, style=style, content=content, like=like, n=n, seed=seed, place=places, **rest
     )
-    job.note_words(*prompts, options["style_prompt"], *(p.prompt for p in places if p.prompt))
-    if rows := [*map(text_label, prompts), *map(file_label, content)]:
-        job.write(pictures, rows, sample_labels(style + like, n, seed))
-    else:
-        job.write(pictures, list(map(file_label, like)), sample_labels((), n, seed))
+    job.note_words(*prompts, options["style_prompt"], *call.place_prompts)
+    rows = [*map(text_label, call.prompts), *map(file_label, content)]
+    columns = sample_labels(style + like if rows else (), n, seed)
+    job.write(pictures, [placed_label(r, places) for r in rows or map(file_label, like)], columns)
 
 
 @command()

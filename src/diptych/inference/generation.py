@@ -1,7 +1,7 @@
 """One call of `generate`: its arguments checked, its seeds, and what each picture is told of."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from PIL import Image
 
 from diptych.data.dataset import Text
 from diptych.inference.arguments import check_whole, check_within
-from diptych.inference.positions import Place, prompts_or_places
+from diptych.inference.positions import Place
 from diptych.inference.prompts import STRENGTH, check_request
 from diptych.io.images import PictureLike
 from diptych.runtime import limits
@@ -22,9 +22,9 @@ Fix = Literal["style", "content"]
 @dataclass
 class Generation:
     prompts: list[Text]
-    contents: list[PictureLike]
-    styles: list[PictureLike]
-    likes: list[PictureLike]
+    contents: Sequence[PictureLike]
+    styles: Sequence[PictureLike]
+    likes: Sequence[PictureLike]
     given_strength: float | None
     n: int
     seed: int
@@ -39,8 +39,12 @@ class Generation:
             raise UsageError(f"fix is {self.fix!r}. Use style or content.")
         if self.style_prompt is not None and (self.styles or self.likes):
             raise UsageError("A style prompt is for sampled styles. Leave it or the picture out.")
-        pictures = len(self.contents) + len(self.likes)
-        self.prompts = prompts_or_places(self.prompts, pictures, self.places)
+        if self.places and self.own_contents and not self.likes:  # then the places say what to draw
+            if bare := [place for place in self.places if not place.prompt]:
+                raise UsageError(
+                    f"Nothing says what to draw at {bare[0]}. Give it, or all, a prompt."
+                )
+            self.prompts = [self.places[0].prompt]
         first_style = self.seed if self.style_seed is None else self.style_seed
         self.strength = STRENGTH if self.given_strength is None else self.given_strength
         check_whole("n", self.n, 1)

@@ -55,12 +55,3 @@ def _read(given: Any) -> Place:
     if place.prompt:
         check_prompt(place.prompt)
     return place
-
-
-def prompts_or_places(prompts: list[Any], pictures: int, places: list[Place]) -> list[Any]:
-    """The `prompts`. If nothing else says what to draw, places that all have one do."""
-    if prompts or pictures or not places:
-        return prompts
-    if bare := [place for place in places if not place.prompt]:
-        raise UsageError(f"Nothing says what to draw at {bare[0]}. Give it, or all, a prompt.")
-    return [places[0].prompt]
