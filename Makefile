@@ -26,6 +26,10 @@ lint: .venv/all.installed node_modules/installed
 	npm run lint
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || { \
+		echo "$(PYTHON) is $$($(PYTHON) -V), and Diptych needs 3.14 or later."; \
+		echo 'Name one, as in: make demo PYTHON=python3.15, or with pyenv: PYENV_VERSION=3.15 make demo'; \
+		exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/core.installed: pyproject.toml constraints.txt | $(BIN)/python

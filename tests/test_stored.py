@@ -43,7 +43,7 @@ def resume(stored, steps=4):
 
 
 def test_a_model_draws_what_it_drew(stored):
-    model = diptych.load(stored / "run" / "model", device="cpu").without_words()
+    model = diptych.load(stored / "run" / "model", device="cpu")
     assert_alike(model.generate("a red flower", seed=1)[0], stored / "generated.png")
     assert_alike(model.reconstruct(stored / "pictures" / "0001.png")[0], stored / "decoded.png")
 

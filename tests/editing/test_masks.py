@@ -53,3 +53,12 @@ def test_a_point_brings_back_no_speck_and_no_hole():
     assert rough[60, 60] < 0.5 < rough[20, 108] and tidied(rough, score)[60, 60] == 1
     after = corrected(photo, score, mask, [Point(0.85, 0.85)], [])
     assert after[20, 108] == 0 and after[60, 60] == 1 and after[wanted].mean() > 0.8
+
+
+def test_a_point_leaves_a_small_piece_elsewhere_as_it_is():
+    piece, wanted = (np.hypot(X - 108, Y - y) < radius for y, radius in ((20, 3), (108, 5)))
+    pixels = np.where((SQUARE | piece)[..., None], CLOTH, FLOOR)
+    photo, score = scene(np.where(wanted[..., None], (200, 30, 30), pixels), SQUARE)
+    photo.features = torch.stack([m := resized(torch.tensor(wanted), photo.grid), 0.1 + 0 * m], 2)
+    after = corrected(photo, score, torch.tensor(SQUARE | piece).float(), [Point(0.85, 0.85)], [])
+    assert after[piece].min() == 1

@@ -104,6 +104,8 @@ def test_a_folder_gives_its_pictures_but_not_hidden_ones_or_earlier_results(tmp_
     expected = [str(tmp_path / name) for name in ("a/c.PNG", "b.jpg", "outer/f.png")]
     assert photos_in([str(tmp_path)], tmp_path / "out") == expected
     assert len(photos_in([str(tmp_path / "out")], tmp_path)) == 1
+    (linked := tmp_path / "a" / "linked").symlink_to(tmp_path / "out")
+    assert photos_in([str(tmp_path / "a")], linked) == expected[:1]
 
 
 def test_nothing_of_the_users_is_replaced(cli, run, tmp_path):

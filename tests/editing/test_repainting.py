@@ -57,7 +57,7 @@ def test_a_mask_may_come_in_any_usual_form(model):
 def test_a_print_keeps_its_colour(model):
     photo = cloth((34, 34, 38))
     photo.paste((240, 200, 30), (74, 54, 86, 66))
-    (edited,) = model.edit(photo, "blue", mask=MASK)
+    (edited,) = model.edit(photo, "blue", mask=MASK, strength=1)
     assert np.abs(np.subtract(edited.getpixel((80, 60)), (240, 200, 30))).max() <= 2
 
 

@@ -248,6 +248,7 @@ def test_the_module_has_numpys_noise_and_refuses_what_the_library_does(sites):
 
 def test_a_site_with_a_word_list_has_no_other_words_tokens(sites):
     assert sum(p.stat().st_size for p in (sites / "tall" / "model" / "tokens").iterdir()) < 1e6
+    assert sum(p.stat().st_size for p in (sites / "tall").rglob("*") if p.is_file()) <= 30e6
 
 
 def test_a_model_of_the_paper_replaces_an_earlier_site(sites, hdgan, cli, tmp_path):

@@ -46,6 +46,11 @@ def test_senseless_requests_are_refused(model, options, reason):
         model.stream(**options)
 
 
+def test_placed_sprites_with_one_content_are_said_to_be_one(sprite_model, capsys):
+    first, second = sprite_model.generate(place=(0.5, 0.5, 0.5, "red"), fix="content", n=2)
+    assert first.tobytes() == second.tobytes() and "one and the same" in capsys.readouterr().err
+
+
 def test_the_command_says_when_all_samples_are_one(cli, run, photos, tmp_path):
     generate = ["generate", "--model", run, "--device=cpu", "-n", 3, "--out"]
     status, _, err = cli(*generate, tmp_path / "a", "--content", photos[0], "--style", photos[0])

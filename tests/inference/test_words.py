@@ -154,6 +154,7 @@ def test_one_bad_prompt_of_a_file_is_named_and_nothing_is_drawn(cli, run, tmp_pa
     status, _, err = cli("generate", "--prompts", tmp_path / "p.txt", *options)
     assert status == 2
     assert '"a locomotive" (prompt 2 of 4). The same goes for 1 more' in err
+    assert "quotes" not in err and "in quotes" in cli("generate", "a", "red", *options)[2]
     assert not (tmp_path / "out").exists()
 
 

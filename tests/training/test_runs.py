@@ -220,4 +220,4 @@ def test_ready_embeddings_stand_in_for_captions(tmp_path):
 
 def test_a_budget_that_preparation_used_up_is_pointed_out(folder, tmp_path, capsys):
     assert train_tiny(folder, tmp_path, minutes=1e-6).record.steps == 1
-    assert "larger budget to train" in capsys.readouterr().err
+    assert "larger total to train" in capsys.readouterr().err

@@ -82,7 +82,7 @@ def _work_on(
     written, skipped = output.write_all(photos, lambda photo: editor.result(photo, request))
     entries, summary = describe_pictures(written, output.path)
     if missed := sum(not entry["subject"] for entry in entries):
-        summary += f". No subject was found in {missed:,}"
+        summary += f". No subject that this model knows was found in {missed:,} of them"
     summary += f". {len(skipped):,} could not be used" * bool(skipped)
     document = {
         "pictures": entries,

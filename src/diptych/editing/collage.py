@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from diptych.data.captions.subject import likeness, subject_weights, typical
+from diptych.data.captions.subject import REACH, likeness, subject_weights, typical
 from diptych.editing.maps import averaged, blurred, grown, resized
 from diptych.editing.masks import subjects_in
 from diptych.editing.matting import FoundMatte, GivenMatte
@@ -19,7 +19,7 @@ _LEAST_GROUND, _LEAST_STEADY_SHARE = 0.03, 0.12
 _STEADY = 0.018  # in Oklab
 _COPIES = 32
 _ROUGH_GRID, _ALIKE_ENOUGH = (24, 24), 0.3
-_REACH, _SHADE = 0.085, np.array([0.2, 1, 1], np.float32)  # in Oklab, where lightness counts less
+_SHADE = np.array([0.2, 1, 1], np.float32)  # in Oklab, where lightness counts less
 
 
 def wholeness(mask: Tensor) -> float:
@@ -40,7 +40,7 @@ def by_promise(drawings: Sequence[Image.Image]) -> list[Image.Image]:
     small = to_oklab(np.array([d.resize(_ROUGH_GRID, Image.Resampling.BOX) for d in drawings]))
     weights = subject_weights(small, np.ones_like(small[..., 0])).reshape(len(small), -1)
     pixels = small.reshape(len(small), -1, 3) * _SHADE
-    alike = likeness(pixels, typical(pixels, weights), _REACH).mean(2)
+    alike = likeness(pixels, typical(pixels, weights), REACH).mean(2)
     usual = (alike * weights).sum(1, keepdims=True) / (weights.sum(1, keepdims=True) + 1e-12)
     masks = torch.from_numpy(alike > _ALIKE_ENOUGH * usual).unflatten(1, _ROUGH_GRID)
     promise = [wholeness(mask) + float(mask.float().mean()) for mask in masks]  # many are whole

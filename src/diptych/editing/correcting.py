@@ -53,7 +53,9 @@ def _redrawn(photo: Photo, score: Tensor, mask: Tensor, added: Sequence[Point]) 
     start = (mask + resized((score > 1).float() - (score < 0).float(), mask.shape)).clamp(0, 1)
     anew = refined(photo, score, start=start)
     mask = mask.lerp(anew, torch.where(anew > mask, more, less))
-    tidy = tidied(mask, score)
+    numbers = subjects_in(mask)[0]
+    untouched = (numbers > 0) & ~_among(numbers, {*numbers[more + less > 0].unique().tolist()})
+    tidy = tidied(mask, score).maximum(mask * grown(untouched, 2))
     specks = [point for point in added if _under(tidy, point) < _under(mask, point)]
     return tidy.maximum(_only_at(mask, specks)) if specks else tidy
 

@@ -59,7 +59,7 @@ def _recolouring(
     With `keep_details`, a small share in quite another colour, such as a print, stays as it is.
     """
     table = to_oklab(np.indices((_STEPS,) * 3).reshape(3, -1)[::-1].T * (255 // (_STEPS - 1)))
-    change = np.full(len(table), strength)
+    change = np.full(len(table), float(strength))
     if keep_details:
         main = _main_colour(colours)
         apart = _apart(colours, main)

@@ -152,6 +152,7 @@ class Editor:
         path = cache_folder() / "finders" / f"{cache_key(model.fingerprint)}.safetensors"
         with suppress(ModelError):
             return Finder.read(path)
+        say("This model has no subject finder, so it learns a weaker one from its own drawings.")
         contents = noise(range(_DRAWINGS), CONTENT_NOISE, model.networks.content_size)
         contents = model.networks.any_content(contents)
         drawings = model.decode(model.sample_styles(range(_DRAWINGS), content=contents), contents)

@@ -71,10 +71,11 @@ class Generation:
     def place_prompts(self) -> list[Text]:
         return list(dict.fromkeys(place.prompt for place in self.places if place.prompt))
 
-    def sameness(self) -> str | None:
+    def sameness(self, transparent: bool) -> str | None:
         """A sentence if the samples of a pair are sure to be one picture, or else None."""
+        styleless = transparent and self.places and all(place.prompt for place in self.places)
         unmoved = bool(self.likes) and self.strength == 0
-        style = self.styles or unmoved or self.fix == "style"
+        style = self.styles or unmoved or styleless or self.fix == "style"
         content = self.contents or (unmoved and self.own_contents) or self.fix == "content"
         outlines = self.places and self.fix != "content"  # which follow the content's seed
         if self.n == 1 or outlines or not (style and content):

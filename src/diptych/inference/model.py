@@ -206,7 +206,8 @@ class Model:
         reading = self._checked(call.prompts + call.place_prompts, call.style_prompt)
         tokenised = self._runner.tokenise(reading.prompts[: len(call.prompts)])
         codes = self._codes_for(call, tokenised)
-        remarks = [_unread(tokenised), call.sameness(), call.misfit(self._suits_styles(call))]
+        remarks = [_unread(tokenised), call.sameness(self.frame.alpha)]
+        remarks += [call.misfit(self._suits_styles(call))]
         for remark in filter(None, [*reading.remarks, *remarks]):
             say(remark)
         pairs, notes = zip(*call.cells(self._suits_rows(call)), strict=True)

@@ -39,12 +39,13 @@ def photos_in(names: Sequence[str], out: Path) -> list[str]:
 def _within(folder: Path, out: Path) -> list[str]:
     if folder.resolve() == out.resolve():
         raise UsageError(f"{out} is both read and written. Give --out another folder.")
-    tree = Tree(folder)
-    results = tree.locate(str(out.resolve()))
+    tree, results = Tree(folder), out.resolve()
     for name, reason in tree.unreadable.items():
         say(f"Cannot read {folder / name}: {reason}.")
-    earlier = (f"{results}/",) if results else ()
-    return [tree[name] for name in tree.pictures if not f"{name}/".startswith(earlier)]
+    paths = [tree[name] for name in tree.pictures]
+    if folder.resolve().is_relative_to(results):
+        return paths
+    return [path for path in paths if not Path(path).resolve().is_relative_to(results)]
 
 
 class PhotoOutput:

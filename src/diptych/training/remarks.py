@@ -46,7 +46,7 @@ def conclude(trainer: Trainer, tracker: Tracker) -> None:
         say(
             f"Preparing and saving took {history.seconds - history.step_seconds:.0f} seconds of "
             f"{history.budget}. There was time for only {trainer.steps:,} steps, and pictures take "
-            "shape after a few hundred. Run the command again with a larger budget to train on."
+            "shape after a few hundred. Run the command again with a larger total to train on."
         )
     elif trainer.ema.takes_style:
         for warning in tracker.validation.variation(Model(trainer.ema, trainer.config)).warnings():

@@ -24,7 +24,7 @@ from diptych.training.validation import Validation
 _LOG_EVERY = 10
 _FIRST_SAVE_SECONDS, _EXIT_SECONDS = 10, 2.5
 _CALIBRATION, _LAST_CALIBRATION = 96, 256  # pictures
-_FINDER_AFTER = 12_000  # pictures. A shorter run cannot spare the seconds
+_FINDER_AFTER, _FINDER_SECONDS = 12_000, 150  # pictures, or time. A shorter run has none to spare
 _SAVING_SHARE, _VALIDATION_SHARE = 0.02, 0.04  # of the wall time, at most
 _TEXT_SHARE, _TEXT_SHARE_IF_SET = 0.15, 0.5  # of a budget in minutes
 
@@ -135,7 +135,8 @@ class Tracker:
             self.history.step_seconds += time.monotonic() - began
 
     def save_if_due(self) -> None:
-        if self._lacks_finder and self.state.pictures_seen >= _FINDER_AFTER:
+        lasted = self.state.pictures_seen >= _FINDER_AFTER or self.seconds >= _FINDER_SECONDS
+        if self._lacks_finder and lasted and not self.pretraining:
             self._lacks_finder = False
             add_finder(self.run, self.state)
         if self._unsaved and self.seconds >= self._next_save:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from diptych.data.captions.subject import likeness, subject_weights, typical
+from diptych.data.captions.subject import REACH, likeness, subject_weights, typical
 from diptych.io.oklab import to_oklab
 
 RULE = 2
@@ -13,9 +13,6 @@ RULE = 2
 
 _GRID = 26
 """At how many pixels a picture is looked at, along each side."""
-
-_REACH = 0.085
-"""Colours within this distance in Oklab are shades of one."""
 
 _SHADE = np.array([0.36, 1, 1], np.float32)
 
@@ -61,12 +58,12 @@ def _commonest(pixels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.
     """The commonest colour (N, 3) among `pixels` (N, P, 3), and `weights` without its pixels."""
     pixels = pixels * _SHADE
     tried = typical(pixels, weights)
-    best = likeness(tried, tried, _REACH).sum(2, keepdims=True).argmax(1, keepdims=True)
+    best = likeness(tried, tried, REACH).sum(2, keepdims=True).argmax(1, keepdims=True)
     colour = np.take_along_axis(tried, best, 1)
     for _ in range(2):
-        near = likeness(colour, pixels, _REACH) * weights[:, None]
+        near = likeness(colour, pixels, REACH) * weights[:, None]
         colour = near @ pixels / (near.sum(2, keepdims=True) + 1e-12)
-    return colour[:, 0] / _SHADE, weights * (likeness(colour, pixels, _REACH)[:, 0] == 0)
+    return colour[:, 0] / _SHADE, weights * (likeness(colour, pixels, REACH)[:, 0] == 0)
 
 
 def _name(light: float, a: float, b: float) -> tuple[str, str]:

@@ -4,8 +4,8 @@ import numpy as np
 
 _CENTRE_SPREAD = 0.55
 _TYPICAL = 32
-_REACH = 0.085
-"""Colours this far apart in Oklab have nothing in common."""
+REACH = 0.085
+"""Colours within this distance in Oklab are shades of one."""
 
 _SHADE = np.array([0.45, 1, 1], np.float32)
 """Lightness counts for less than hue, since folds and shadows change it."""
@@ -56,9 +56,9 @@ def _unlike_border(colours: np.ndarray, inside: np.ndarray) -> np.ndarray:
     count = len(colours)
     pixels = colours.reshape(count, -1, 3)
     sides = (colours[:, 0], colours[:, -1], colours[:, :, 0], colours[:, :, -1])
-    on_sides = [likeness(side[:, ::2], pixels, _REACH).mean(1) for side in sides]
+    on_sides = [likeness(side[:, ::2], pixels, REACH).mean(1) for side in sides]
     outer = (np.sum(on_sides, 0) - np.max(on_sides, 0)) / 3  # the subject may run off one side
-    inner = likeness(typical(pixels, inside.reshape(count, -1)), pixels, _REACH).mean(1) + 1e-3
+    inner = likeness(typical(pixels, inside.reshape(count, -1)), pixels, REACH).mean(1) + 1e-3
     return (inner / (inner + outer)).reshape(inside.shape)
 
 
@@ -67,7 +67,7 @@ def _unlike_flat_ground(colours: np.ndarray) -> np.ndarray:
     distances = np.linalg.norm(colours - colours[:, :1, :1], axis=3)
     border = np.concatenate([distances[:, [0, -1]], distances[:, :, [0, -1]].mT], 2)
     flat = (border < 0.002).mean((1, 2), keepdims=True) > 0.8
-    return np.where(flat, np.minimum(distances / _REACH, 1) ** 2 + 1e-4, 1)
+    return np.where(flat, np.minimum(distances / REACH, 1) ** 2 + 1e-4, 1)
 
 
 def typical(pixels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def _for_the_page(model: Model, prompt: str | None) -> dict[str, Any]:
         "prompt": prompt,
         "offered": offered,
         "credits": [
-            credits[0] or "The pictures' source and licence are not recorded.",
+            credits[0] or "its source and licence are not recorded.",
             *credits[1:],
         ],
         "pretrained": [p["repo"] for p in model.networks.frozen_parts().values() if p["repo"]],

@@ -95,6 +95,8 @@ class Reader:
         unknown = self.read([texts[first]]).unknown
         meant = _listed(map(_quoted, self.own.alike(*unknown))) if len(unknown) == 1 else ""
         guess = f" Did you mean {meant}?" * bool(meant)
+        unquoted = len(prompts) > 1 and not unknown and all(" " not in str(p) for p in prompts)
+        guess += " If these words are one prompt, put them in quotes." * unquoted
         raise UnknownWordsError(
             "This model learned no word that tells it what to draw for "
             f"{_quoted(str(texts[first]))}{which}.{more}{guess} "
